@@ -144,6 +144,31 @@
         </configuration>
         <executions>
           <execution>
+            <id>default-compile</id>
+            <configuration>
+              <excludes>
+                <exclude>dev/bellows/*.java</exclude>
+              </excludes>
+            </configuration>
+          </execution>
+          <execution>
+            <id>entry-classes</id>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <release>8</release>
+              <includes>
+                <include>dev/bellows/*.java</include>
+              </includes>
+              <!-- Otherwise javac would find the other classes' sources and compile them for Java 8. -->
+              <implicit>none</implicit>
+              <compilerArgs combine.children="append">
+                <arg>-Xlint:-options</arg>
+              </compilerArgs>
+            </configuration>
+          </execution>
+          <execution>
             <id>default-testCompile</id>
             <configuration>
               <compilerArgs combine.self="override">

@@ -1,13 +1,76 @@
 package dev.bellows;
 
+import dev.bellows.catalyst.SparkLine;
+import dev.bellows.chain.FoldColumnChain;
+import dev.bellows.chain.SealChains;
+import dev.bellows.chain.UnfoldStrayChains;
+import dev.bellows.chain.UnfoldWhereNeeded;
+import dev.bellows.filter.PushKeyFilterThroughFullJoin;
+import dev.bellows.join.AwaitLookupExec;
+import dev.bellows.join.BroadcastMeasuredLookup;
+import dev.bellows.join.ReportAdaptiveOff;
+import dev.bellows.join.RunLookupFirst;
+import dev.bellows.join.UnwrapJoinKeyCasts;
+import dev.bellows.report.QueryLog;
+import dev.bellows.report.ReportFunction;
+import dev.bellows.rewrite.Driver;
+import dev.bellows.rewrite.Settings;
+import dev.bellows.rewrite.WarnOfMisspellings;
+import dev.bellows.write.ClusterPartitionedWrite;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.SparkSessionExtensionsProvider;
+import org.slf4j.LoggerFactory;
 import scala.runtime.BoxedUnit;
 
-/** The class that {@code spark.sql.extensions} names. */
+/**
+ * The class that {@code spark.sql.extensions} names. This file alone is compiled for Java 8, so
+ * that on a JVM that is too old Bellows stands down and the session starts.
+ */
 public final class BellowsExtensions implements SparkSessionExtensionsProvider {
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
+    String java = System.getProperty("java.specification.version");
+    if (Double.parseDouble(java) < 17) {
+      LoggerFactory.getLogger(BellowsExtensions.class)
+          .warn("Bellows is off: it needs Java 17 or newer, and this is Java {}.", java);
+    } else {
+      Rules.inject(extensions);
+    }
     return BoxedUnit.UNIT;
+  }
+
+  /** A class of its own, which an old JVM never loads. */
+  private static final class Rules {
+    static void inject(SparkSessionExtensions spark) {
+      Settings.register();
+
+      // While a DataFrame is built.
+      SparkLine.injectBeforeResolution(spark, UnfoldWhereNeeded::new);
+      SparkLine.injectBeforeResolution(spark, s -> new Driver<>(s, new FoldColumnChain()));
+      spark.injectResolutionRule(UnfoldWhereNeeded::new);
+      spark.injectResolutionRule(s -> new Driver<>(s, new FoldColumnChain()));
+
+      // Before caches are looked up.
+      spark.injectPlanNormalizationRule(SealChains::new);
+
+      // Among Spark's operator rules.
+      spark.injectOptimizerRule(UnfoldStrayChains::new);
+
+      // Once, after them and before scans and writes are planned.
+      spark.injectPreCBORule(WarnOfMisspellings::new);
+      spark.injectPreCBORule(s -> new Driver<>(s, new PushKeyFilterThroughFullJoin()));
+      spark.injectPreCBORule(s -> new Driver<>(s, new UnwrapJoinKeyCasts()));
+      spark.injectPreCBORule(s -> new Driver<>(s, new ReportAdaptiveOff()));
+      spark.injectPreCBORule(s -> new Driver<>(s, new ClusterPartitionedWrite()));
+
+      // In adaptive execution: before the first stage, and again after each.
+      spark.injectQueryStagePrepRule(s -> new Driver<>(s, new RunLookupFirst()));
+      spark.injectRuntimeOptimizerRule(s -> new Driver<>(s, new BroadcastMeasuredLookup()));
+      spark.injectQueryStageOptimizerRule(s -> new AwaitLookupExec.Remove());
+
+      // Reports.
+      ReportFunction.inject(spark);
+      QueryLog.inject(spark);
+    }
   }
 }

@@ -1,0 +1,97 @@
+package dev.bellows.catalyst;
+
+import java.util.Set;
+import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.expressions.BinaryComparison;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.Coalesce;
+import org.apache.spark.sql.catalyst.expressions.Contains;
+import org.apache.spark.sql.catalyst.expressions.DayOfMonth;
+import org.apache.spark.sql.catalyst.expressions.EndsWith;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.In;
+import org.apache.spark.sql.catalyst.expressions.InSet;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
+import org.apache.spark.sql.catalyst.expressions.IsNull;
+import org.apache.spark.sql.catalyst.expressions.Length;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.Month;
+import org.apache.spark.sql.catalyst.expressions.Not;
+import org.apache.spark.sql.catalyst.expressions.Or;
+import org.apache.spark.sql.catalyst.expressions.Pmod;
+import org.apache.spark.sql.catalyst.expressions.Remainder;
+import org.apache.spark.sql.catalyst.expressions.StartsWith;
+import org.apache.spark.sql.catalyst.expressions.Substring;
+import org.apache.spark.sql.catalyst.expressions.Year;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.IntegralType;
+
+/**
+ * The allow-list of what may be evaluated on rows that stock Spark would not have shown it. Spark's
+ * own {@code throwable} flag is not enough: casts, division and UDFs do not set it.
+ */
+public final class SafeExpressions {
+  private static final Set<Class<? extends Expression>> NEVER_FAIL =
+      Set.of(
+          And.class,
+          AttributeReference.class,
+          Coalesce.class,
+          Contains.class,
+          DayOfMonth.class,
+          EndsWith.class,
+          In.class,
+          InSet.class,
+          IsNotNull.class,
+          IsNull.class,
+          Length.class,
+          Literal.class,
+          Month.class,
+          Not.class,
+          Or.class,
+          StartsWith.class,
+          Substring.class,
+          Year.class);
+
+  private static final Set<DataType> EXACT_TYPES =
+      Set.of(
+          DataTypes.BooleanType,
+          DataTypes.DateType,
+          DataTypes.StringType,
+          DataTypes.TimestampNTZType,
+          DataTypes.TimestampType);
+
+  private SafeExpressions() {}
+
+  /** Whether the expression gives a value, and always the same one, for every possible row. */
+  public static boolean neverFails(Expression expression) {
+    return Trees.nodes(expression).allMatch(SafeExpressions::isAllowed);
+  }
+
+  /** Whether equal values are identical, unlike 0.0 and -0.0, or 'a' and 'A' in a collation. */
+  public static boolean equalMeansIdentical(DataType type) {
+    return isExactNumber(type) || EXACT_TYPES.contains(type);
+  }
+
+  private static boolean isAllowed(Expression node) {
+    if (node instanceof Cast cast) {
+      DataType from = cast.child().dataType();
+      return isExactNumber(from)
+          && isExactNumber(cast.dataType())
+          && Cast.canUpCast(from, cast.dataType());
+    }
+    if (node instanceof Remainder || node instanceof Pmod) {
+      return node.children().apply(1) instanceof Literal divisor
+          && divisor.dataType() instanceof IntegralType
+          && divisor.value() instanceof Number number
+          && number.longValue() > 0;
+    }
+    return node instanceof BinaryComparison || NEVER_FAIL.contains(node.getClass());
+  }
+
+  private static boolean isExactNumber(DataType type) {
+    return type instanceof IntegralType || type instanceof DecimalType;
+  }
+}

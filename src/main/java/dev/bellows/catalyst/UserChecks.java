@@ -1,0 +1,105 @@
+package dev.bellows.catalyst;
+
+import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
+import org.apache.spark.sql.catalyst.expressions.CallMethodViaReflection;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.RaiseError;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
+import org.apache.spark.sql.catalyst.expressions.UserDefinedGenerator;
+import org.apache.spark.sql.catalyst.expressions.objects.Invoke;
+import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke;
+import org.apache.spark.sql.catalyst.plans.QueryPlan;
+import org.apache.spark.sql.catalyst.plans.logical.CollectMetrics;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.ObjectConsumer;
+import org.apache.spark.sql.catalyst.plans.logical.ObjectProducer;
+import org.apache.spark.sql.catalyst.plans.logical.ScriptTransformation;
+import org.apache.spark.sql.catalyst.plans.logical.TypedFilter;
+import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
+import org.apache.spark.sql.types.ObjectType;
+import scala.Product;
+
+/**
+ * Finds what must see every row that it sees on stock Spark: {@code raise_error}, {@code
+ * assert_true}, FAILFAST parsing, {@code observe}, and any code of the user's own.
+ */
+public final class UserChecks {
+  private static final String FAIL_FAST = "FAILFAST";
+
+  private UserChecks() {}
+
+  public static boolean anywhereIn(LogicalPlan plan) {
+    return Trees.nodes(plan).anyMatch(UserChecks::inOperator);
+  }
+
+  public static boolean inOperator(QueryPlan<?> operator) {
+    return operator instanceof CollectMetrics
+        || operator instanceof TypedFilter
+        || operator instanceof ObjectConsumer
+        || operator instanceof ObjectProducer
+        || operator instanceof ScriptTransformation
+        || readsFailFast(operator)
+        || Trees.expressions(operator).anyMatch(UserChecks::isCheck);
+  }
+
+  private static boolean readsFailFast(QueryPlan<?> operator) {
+    if (operator instanceof DataSourceV2ScanRelation scan) {
+      return readsFailFast(scan.relation());
+    }
+    if (operator instanceof DataSourceV2Relation relation) {
+      return FAIL_FAST.equalsIgnoreCase(relation.options().get("mode"));
+    }
+    return Inputs.files(operator).filter(files -> asksToFailFast(files.options())).isPresent();
+  }
+
+  private static boolean isCheck(Expression node) {
+    if (node instanceof SubqueryExpression subquery) {
+      return anywhereIn(subquery.plan());
+    }
+    return node instanceof RaiseError
+        || node instanceof UserDefinedExpression
+        || node instanceof UserDefinedGenerator
+        || node instanceof CallMethodViaReflection
+        || node instanceof ApplyFunctionExpression
+        || callsCatalogFunction(node)
+        || parsesFailFast(node)
+        || !node.getClass().getName().startsWith("org.apache.spark.");
+  }
+
+  private static boolean callsCatalogFunction(Expression node) {
+    if (node instanceof StaticInvoke call) {
+      return ScalarFunction.class.isAssignableFrom(call.staticObject());
+    }
+    return node instanceof Invoke call
+        && call.targetObject().dataType() instanceof ObjectType target
+        && ScalarFunction.class.isAssignableFrom(target.cls());
+  }
+
+  /** {@code from_json} and its kin hold their options, or on Spark 4 an evaluator that does. */
+  private static boolean parsesFailFast(Expression node) {
+    if (node instanceof Invoke call
+        && call.targetObject().foldable()
+        && call.targetObject().eval(null) instanceof Product evaluator) {
+      return holdsFailFastOption(evaluator);
+    }
+    return holdsFailFastOption(node);
+  }
+
+  private static boolean holdsFailFastOption(Product holder) {
+    for (int i = 0; i < holder.productArity(); i++) {
+      if (holder.productElement(i) instanceof scala.collection.Map<?, ?> options
+          && asksToFailFast(options)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean asksToFailFast(scala.collection.Map<?, ?> options) {
+    return Scala.stream(options.values())
+        .anyMatch(value -> value instanceof String text && FAIL_FAST.equalsIgnoreCase(text));
+  }
+}

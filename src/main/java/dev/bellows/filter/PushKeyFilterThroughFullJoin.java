@@ -1,0 +1,104 @@
+package dev.bellows.filter;
+
+import static dev.bellows.rewrite.Outcome.applied;
+import static dev.bellows.rewrite.Outcome.declined;
+import static dev.bellows.rewrite.Outcome.skipped;
+
+import dev.bellows.catalyst.Expressions;
+import dev.bellows.catalyst.RowPlacement;
+import dev.bellows.catalyst.SafeExpressions;
+import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.Tag;
+import dev.bellows.catalyst.Trees;
+import dev.bellows.catalyst.UserChecks;
+import dev.bellows.rewrite.Context;
+import dev.bellows.rewrite.Outcome;
+import dev.bellows.rewrite.Reason;
+import dev.bellows.rewrite.Rewrite;
+import dev.bellows.rewrite.RuleName;
+import java.util.List;
+import java.util.function.Function;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.optimizer.PushDownPredicates;
+import org.apache.spark.sql.catalyst.optimizer.UnwrapCastInBinaryComparison;
+import org.apache.spark.sql.catalyst.plans.FullOuter$;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+
+/**
+ * Copies a predicate on the key of a full outer USING join to both sides.
+ *
+ * <pre>
+ * Filter(p(coalesce(a.k, b.k)), FullJoin(a, b, a.k = b.k))
+ *   =>  Filter(p(coalesce(a.k, b.k)), FullJoin(Filter(p(a.k), a), Filter(p(b.k), b), a.k = b.k))
+ * </pre>
+ *
+ * Rows are unchanged: each output row carries the key of the input rows that made it, so a row is
+ * removed together with all its matches, and only if the filter would have removed their output. It
+ * stops because the join is tagged.
+ */
+public final class PushKeyFilterThroughFullJoin extends Rewrite<LogicalPlan, Filter> {
+  static final Reason PUSHED = new Reason("the key predicate is applied to both sides first");
+  static final Reason INEXACT_KEY =
+      new Reason("keys of this type can be equal without being identical");
+  static final Reason MAY_FAIL =
+      new Reason("the predicate is not known to be safe on rows that it did not see before");
+
+  private static final Tag<Boolean> DONE = new Tag<>("keyFilterPushed");
+
+  public PushKeyFilterThroughFullJoin() {
+    super(RuleName.PushKeyFilterThroughFullJoin, Filter.class);
+  }
+
+  @Override
+  protected Outcome<LogicalPlan> rewrite(Filter filter, Context<LogicalPlan> context) {
+    if (!(filter.child() instanceof Join join)
+        || !join.joinType().equals(FullOuter$.MODULE$)
+        || DONE.of(join).isPresent()) {
+      return skipped();
+    }
+    MergedKeys keys = MergedKeys.of(join);
+    List<Expression> onKeys =
+        Expressions.conjuncts(filter.condition()).stream()
+            .filter(keys::areAllThatIsReadBy)
+            .toList();
+    if (onKeys.isEmpty()) {
+      return skipped();
+    }
+    String subject = "full join on " + Expressions.columnNames(onKeys);
+    List<Expression> exact = onKeys.stream().filter(keys::areExactIn).toList();
+    if (exact.isEmpty()) {
+      return declined(INEXACT_KEY, subject);
+    }
+    List<Expression> safe = exact.stream().filter(SafeExpressions::neverFails).toList();
+    if (safe.isEmpty()) {
+      return declined(MAY_FAIL, subject);
+    }
+    if (UserChecks.anywhereIn(filter)) {
+      return declined(Reason.USER_CHECK, subject);
+    }
+    // Fewer rows mean fewer partitions after each shuffle, above the join and inside its sides.
+    if (context.placementMatters()
+        || Trees.nodes((LogicalPlan) filter).anyMatch(RowPlacement::matters)) {
+      return declined(Reason.PLACEMENT_MATTERS, subject);
+    }
+    return applied(
+        () -> {
+          LogicalPlan left = filtered(join.left(), safe, keys::onLeft);
+          LogicalPlan right = filtered(join.right(), safe, keys::onRight);
+          LogicalPlan narrowed = join.withNewChildren(Scala.seq(List.of(left, right)));
+          return filter.withNewChildren(Scala.seqOf(DONE.set(narrowed, true)));
+        },
+        PUSHED,
+        subject,
+        safe.size() + " of " + onKeys.size() + " key predicates");
+  }
+
+  /** Spark's own pushdown has already run, so it is called again for the new filter. */
+  private static LogicalPlan filtered(
+      LogicalPlan side, List<Expression> predicates, Function<Expression, Expression> forSide) {
+    Filter filter = new Filter(Expressions.and(predicates.stream().map(forSide).toList()), side);
+    return PushDownPredicates.apply(UnwrapCastInBinaryComparison.apply(filter));
+  }
+}

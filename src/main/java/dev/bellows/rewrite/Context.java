@@ -1,0 +1,25 @@
+package dev.bellows.rewrite;
+
+import dev.bellows.catalyst.RowPlacement;
+import java.util.Collection;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.QueryPlan;
+import org.apache.spark.sql.internal.SQLConf;
+
+/**
+ * Where a node stands.
+ *
+ * @param ancestors the operators above it, nearest first; valid only while the rule is looking
+ */
+public record Context<P extends QueryPlan<P>>(
+    SparkSession session, Settings settings, P root, Collection<P> ancestors) {
+
+  public SQLConf conf() {
+    return session.sessionState().conf();
+  }
+
+  /** Whether moving the node's rows between partitions would change the query's answer. */
+  public boolean placementMatters() {
+    return ancestors.stream().anyMatch(RowPlacement::matters);
+  }
+}

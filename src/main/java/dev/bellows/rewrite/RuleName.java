@@ -1,0 +1,34 @@
+package dev.bellows.rewrite;
+
+import java.util.Locale;
+
+/** The public name and group of every rule, as reports and {@code excludedRules} spell them. */
+public enum RuleName {
+  FoldColumnChain(Group.CHAIN),
+  PushKeyFilterThroughFullJoin(Group.FILTER),
+  UnwrapJoinKeyCasts(Group.JOIN),
+  RunLookupFirst(Group.JOIN),
+  BroadcastMeasuredLookup(Group.JOIN),
+  ClusterPartitionedWrite(Group.WRITE);
+
+  private enum Group {
+    CHAIN,
+    FILTER,
+    JOIN,
+    WRITE
+  }
+
+  private final Group group;
+
+  RuleName(Group group) {
+    this.group = group;
+  }
+
+  public String group() {
+    return group.name().toLowerCase(Locale.ROOT);
+  }
+
+  boolean answersTo(String name) {
+    return name().equalsIgnoreCase(name) || group().equalsIgnoreCase(name);
+  }
+}

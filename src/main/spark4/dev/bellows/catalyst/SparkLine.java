@@ -1,0 +1,34 @@
+package dev.bellows.catalyst;
+
+import java.util.List;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import scala.Function1;
+
+/** Calls whose signatures differ between Spark 3 and Spark 4, as Spark 4 spells them. */
+public final class SparkLine {
+  private SparkLine() {}
+
+  public static LogicalPlan localRelation(List<Attribute> output, List<InternalRow> rows) {
+    return new LocalRelation(Scala.seq(output), Scala.seq(rows), false, scala.Option.empty());
+  }
+
+  public static boolean isCached(SparkSession session, LogicalPlan plan) {
+    return session
+        .sharedState()
+        .cacheManager()
+        .lookupCachedData((org.apache.spark.sql.classic.SparkSession) session, plan)
+        .isDefined();
+  }
+
+  /** Runs the rule before any name is resolved. */
+  public static void injectBeforeResolution(
+      SparkSessionExtensions extensions, Function1<SparkSession, Rule<LogicalPlan>> rule) {
+    extensions.injectHintResolutionRule(rule);
+  }
+}

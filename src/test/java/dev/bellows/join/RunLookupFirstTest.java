@@ -1,0 +1,271 @@
+package dev.bellows.join;
+
+import static dev.bellows.testing.Tables.customers;
+import static dev.bellows.testing.Tables.opaque;
+import static dev.bellows.testing.Tables.sales;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.count;
+import static org.apache.spark.sql.functions.expr;
+import static org.apache.spark.sql.functions.input_file_name;
+import static org.apache.spark.sql.functions.lit;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bellows.rewrite.Reason;
+import dev.bellows.rewrite.RuleName;
+import dev.bellows.testing.Folders;
+import dev.bellows.testing.Result;
+import dev.bellows.testing.RuleFixture;
+import dev.bellows.testing.Sessions;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.util.LongAccumulator;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RunLookupFirstTest {
+  /** Low enough that stock Spark does not broadcast the test's large table instead. */
+  private final RuleFixture rule =
+      RuleFixture.of(RuleName.RunLookupFirst).with("spark.sql.autoBroadcastJoinThreshold", "30k");
+
+  @ParameterizedTest
+  @ValueSource(strings = {"inner", "left", "semi", "anti"})
+  void largeSideIsNeverShuffled(String type) {
+    assertShufflesOnlyLookups(
+        rule.on(spark -> sales(spark).join(lookup(spark), "customer", type)), 1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"inner", "right"})
+  void servesLookupOnTheLeft(String type) {
+    assertShufflesOnlyLookups(
+        rule.on(spark -> lookup(spark).join(sales(spark), "customer", type)), 1);
+  }
+
+  @Test
+  void servesSeveralLookups() {
+    assertShufflesOnlyLookups(
+        rule.on(
+            spark ->
+                sales(spark)
+                    .join(lookup(spark), "customer")
+                    .join(opaque(spark.range(5).toDF("shop")), "shop")
+                    .join(opaque(spark.range(90).toDF("amount")), "amount", "left")),
+        2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"customer", "city"})
+  void servesAggregatedLookup(String groupedBy) {
+    assertShufflesOnlyLookups(
+        rule.on(
+            spark ->
+                sales(spark)
+                    .join(
+                        lookup(spark)
+                            .groupBy(groupedBy)
+                            .agg(expr("max(customer) AS top"), count(lit(1))),
+                        col(groupedBy.equals("city") ? "top" : "customer")
+                            .isNotNull()
+                            .and(expr("amount = top")))),
+        3);
+  }
+
+  @Test
+  @SuppressWarnings("GuardedBy") // observedMetrics takes its own lock.
+  void evaluatesLookupOnceAndKeepsItsObservedMetrics() {
+    Result result =
+        rule.on(
+                spark -> {
+                  LongAccumulator calls = spark.sparkContext().longAccumulator();
+                  Dataset<Row> table = customers(spark);
+                  Dataset<Row> counted =
+                      spark.createDataFrame(
+                          table
+                              .javaRDD()
+                              .map(
+                                  row -> {
+                                    calls.add(1);
+                                    return row;
+                                  }),
+                          table.schema());
+                  Dataset<Row> joined =
+                      sales(spark).join(counted.observe("seen", count(lit(1))), "customer", "left");
+                  joined.queryExecution().executedPlan();
+                  assertThat(calls.value()).isZero();
+                  joined.collect();
+                  assertThat(calls.value()).isEqualTo(500);
+                  return joined;
+                })
+            .applies();
+    assertThat(result.frame().queryExecution().observedMetrics().apply("seen").getLong(0))
+        .isEqualTo(500);
+  }
+
+  @Test
+  void failingLookupGivesStocksError() {
+    rule.with("spark.sql.ansi.enabled", "true")
+        .onFailing(
+            "DIVIDE_BY_ZERO",
+            spark ->
+                sales(spark).join(lookup(spark).withColumn("x", expr("1 / customer")), "customer"))
+        .applies();
+  }
+
+  @Test
+  void servesEmptyLookup() {
+    rule.on(spark -> sales(spark).join(lookup(spark).where("city = 'none'"), "customer", "left"))
+        .applies();
+  }
+
+  @Test
+  void runsWhenSwitchedOffAfterPlanning() {
+    rule.on(
+            spark -> {
+              Dataset<Row> joined = joined(spark);
+              joined.queryExecution().executedPlan();
+              spark.conf().set("spark.bellows.enabled", "false");
+              return joined;
+            })
+        .applies();
+  }
+
+  @Test
+  void dryRunKeepsStocksPlan() {
+    Result result =
+        rule.with("spark.bellows.dryRun", "true").on(RunLookupFirstTest::joined).doesNotApply();
+    assertThat(result.decisions()).singleElement().asString().contains("dry run");
+    assertThat(Result.shuffledRows(result.frame()))
+        .isEqualTo(Result.shuffledRows(result.stockFrame()));
+  }
+
+  @Test
+  void leavesHintedJoin() {
+    rule.on(spark -> sales(spark).join(lookup(spark).hint("merge"), "customer"))
+        .declines(RunLookupFirst.HINTED);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"full", "right"})
+  void leavesJoinThatPreservesTheLookup(String type) {
+    rule.on(spark -> sales(spark).join(lookup(spark), "customer", type))
+        .declines(LookupGuess.JOIN_TYPE);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "spark.sql.autoBroadcastJoinThreshold",
+        "spark.sql.adaptive.autoBroadcastJoinThreshold"
+      })
+  void honoursThresholdOfMinusOne(String key) {
+    rule.with(key, "-1").on(RunLookupFirstTest::joined).declines(LookupGuess.BROADCAST_OFF);
+  }
+
+  @Test
+  void leavesTwoLargeSides() {
+    rule.on(spark -> sales(spark).join(sales(spark).drop("shop"), "id"))
+        .declines(LookupGuess.BOTH_LARGE);
+  }
+
+  @Test
+  void leavesTwoUnsizedSides() {
+    rule.on(spark -> opaque(sales(spark)).join(lookup(spark), "customer"))
+        .declines(LookupGuess.UNSIZED);
+  }
+
+  @Test
+  void leavesSmallInputs() {
+    rule.with("spark.bellows.minBytes", "1m")
+        .on(RunLookupFirstTest::joined)
+        .declines(Reason.BELOW_FLOOR);
+  }
+
+  @Test
+  void leavesJoinWhenExchangesAreNotReused() {
+    rule.with("spark.sql.exchange.reuse", "false")
+        .on(RunLookupFirstTest::joined)
+        .declines(RunLookupFirst.REUSE_OFF);
+  }
+
+  @Test
+  void saysThatAdaptiveExecutionIsOff() {
+    rule.with("spark.sql.adaptive.enabled", "false")
+        .on(RunLookupFirstTest::joined)
+        .declines(Reason.ADAPTIVE_OFF);
+  }
+
+  @Test
+  void keepsFileNamesAndSamples() {
+    rule.on(spark -> joined(spark).select(col("id"), input_file_name()))
+        .declines(Reason.PLACEMENT_MATTERS);
+    rule.with("spark.sql.adaptive.autoBroadcastJoinThreshold", "1")
+        .on(spark -> joined(spark).sample(0.1, 7).groupBy().count())
+        .declines(Reason.PLACEMENT_MATTERS);
+  }
+
+  @Test
+  void checkOnUnmatchedRowStillFires() {
+    rule.onFailing(
+            "",
+            spark ->
+                sales(spark)
+                    .withColumn("ok", expr("if(customer < 550, 1, raise_error('bad'))"))
+                    .join(lookup(spark), "customer"))
+        .declines(Reason.USER_CHECK);
+  }
+
+  @Test
+  void leavesUsersRepartition() {
+    rule.on(spark -> sales(spark).repartition(4, col("customer")).join(lookup(spark), "customer"))
+        .declines(RunLookupFirst.ALREADY_PLACED);
+  }
+
+  @Test
+  void keepsShuffleThatAnotherJoinShares() {
+    rule.on(
+            spark ->
+                joined(spark)
+                    .union(sales(spark).join(lookup(spark).where("city = 'city1'"), "customer")))
+        .declines(RunLookupFirst.ALREADY_PLACED);
+  }
+
+  @Test
+  void keepsShuffleThatSpreadsTheWork() {
+    String path = Folders.fresh("gzip").toString();
+    Dataset<Row> sales = sales(Sessions.stock());
+    sales.coalesce(1).write().option("compression", "gzip").json(path);
+    rule.on(spark -> spark.read().schema(sales.schema()).json(path).join(lookup(spark), "customer"))
+        .declines(RunLookupFirst.PARALLELISM);
+    rule.on(spark -> joined(spark).coalesce(1)).declines(RunLookupFirst.PARALLELISM);
+  }
+
+  @Test
+  void leavesVeryComplexLookup() {
+    rule.on(
+            spark -> {
+              Dataset<Row> one = opaque(spark.range(0, 1, 1, 1).toDF("customer"));
+              Dataset<Row> many = one;
+              for (int i = 1; i < 70; i++) {
+                many = many.union(one.where("customer < " + i).selectExpr("customer + " + i));
+              }
+              return sales(spark).join(many, "customer");
+            })
+        .declines(RunLookupFirst.TOO_COMPLEX);
+  }
+
+  private static Dataset<Row> joined(SparkSession spark) {
+    return sales(spark).join(lookup(spark), "customer");
+  }
+
+  private static Dataset<Row> lookup(SparkSession spark) {
+    return opaque(customers(spark));
+  }
+
+  private static void assertShufflesOnlyLookups(Result result, int timesLookupRows) {
+    result.applies();
+    assertThat(Result.shuffledRows(result.frame())).isLessThanOrEqualTo(500L * timesLookupRows);
+    assertThat(Result.executed(result.frame(), AwaitLookupExec.class)).isEmpty();
+  }
+}

@@ -1,0 +1,39 @@
+package dev.bellows.testing;
+
+import dev.bellows.BellowsExtensions;
+import org.apache.spark.sql.SparkSession;
+
+/** One Spark context for all tests, with a stock side and a Bellows side that share no cache. */
+public final class Sessions {
+  private static final SparkSession STOCK = create(builder("stock"));
+  private static final SparkSession BELLOWS =
+      create(builder("bellows").withExtensions(new BellowsExtensions()));
+
+  private Sessions() {}
+
+  public static SparkSession stock() {
+    return STOCK.newSession();
+  }
+
+  public static SparkSession bellows() {
+    SparkSession session = BELLOWS.newSession();
+    session.conf().set("spark.bellows.minBytes", "0");
+    return session;
+  }
+
+  private static SparkSession.Builder builder(String side) {
+    return SparkSession.builder()
+        .master("local[2]")
+        .config("spark.ui.enabled", "false")
+        .config("spark.driver.host", "127.0.0.1")
+        .config("spark.sql.shuffle.partitions", "4")
+        .config("spark.sql.warehouse.dir", Folders.fresh(side).toString());
+  }
+
+  private static SparkSession create(SparkSession.Builder builder) {
+    SparkSession session = builder.getOrCreate();
+    SparkSession.clearActiveSession();
+    SparkSession.clearDefaultSession();
+    return session;
+  }
+}
