@@ -186,7 +186,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
-          <argLine>-Xmx3g ${spark.jvm.options}</argLine>
+          <!-- Tests are too short for the optimizing compiler to pay. -->
+          <argLine>-Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC ${spark.jvm.options}</argLine>
           <workingDirectory>${project.build.directory}</workingDirectory>
           <systemPropertyVariables>
             <spark.testing>true</spark.testing>

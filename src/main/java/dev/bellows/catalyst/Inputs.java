@@ -26,15 +26,24 @@ public final class Inputs {
    * the plan itself is no use here, since it multiplies the sides of a join.
    */
   public static OptionalLong bytes(LogicalPlan plan) {
-    long total = 0;
-    for (LogicalPlan source : sources(plan).toList()) {
-      BigInt size = source.stats().sizeInBytes();
-      if (!size.isValidLong() || size.toLong() >= source.conf().defaultSizeInBytes()) {
-        return OptionalLong.empty();
-      }
-      total += Math.min(size.toLong(), Long.MAX_VALUE - total);
-    }
-    return OptionalLong.of(total);
+    return sources(plan).allMatch(Inputs::isSized)
+        ? OptionalLong.of(knownBytes(plan))
+        : OptionalLong.empty();
+  }
+
+  /** The same over only those sources that have a size. */
+  public static long knownBytes(LogicalPlan plan) {
+    // As doubles, the sum cannot overflow.
+    return (long)
+        sources(plan)
+            .filter(Inputs::isSized)
+            .mapToDouble(source -> source.stats().sizeInBytes().toDouble())
+            .sum();
+  }
+
+  private static boolean isSized(LogicalPlan source) {
+    BigInt size = source.stats().sizeInBytes();
+    return size.isValidLong() && size.toLong() < source.conf().defaultSizeInBytes();
   }
 
   private static Stream<LogicalPlan> sources(LogicalPlan plan) {

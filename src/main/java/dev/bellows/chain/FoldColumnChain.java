@@ -5,6 +5,7 @@ import static dev.bellows.rewrite.Outcome.skipped;
 import static java.util.Objects.requireNonNull;
 
 import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.SparkLine;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Outcome;
 import dev.bellows.rewrite.Rewrite;
@@ -58,6 +59,7 @@ public final class FoldColumnChain extends Rewrite<LogicalPlan, LogicalPlan> {
     }
     LogicalPlan base = steps.getFirst().children().head();
     if ((steps.size() < MIN_STEPS && !(base instanceof FoldedChain))
+        || SparkLine.isComparingAnalyzers()
         || Lookthrough.isNeeded(call, context.session())) {
       return skipped();
     }

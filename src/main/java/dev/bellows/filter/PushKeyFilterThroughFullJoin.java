@@ -17,11 +17,15 @@ import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.optimizer.PushDownPredicates;
 import org.apache.spark.sql.catalyst.optimizer.UnwrapCastInBinaryComparison;
 import org.apache.spark.sql.catalyst.plans.FullOuter$;
+import org.apache.spark.sql.catalyst.plans.JoinType;
+import org.apache.spark.sql.catalyst.plans.LeftOuter$;
+import org.apache.spark.sql.catalyst.plans.RightOuter$;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -45,6 +49,10 @@ public final class PushKeyFilterThroughFullJoin extends Rewrite<LogicalPlan, Fil
   static final Reason MAY_FAIL =
       new Reason("the predicate is not known to be safe on rows that it did not see before");
 
+  /** Spark makes a full join a left or right one when the filter also rejects a side's nulls. */
+  private static final Set<JoinType> OUTER_JOINS =
+      Set.of(FullOuter$.MODULE$, LeftOuter$.MODULE$, RightOuter$.MODULE$);
+
   private static final Tag<Boolean> DONE = new Tag<>("keyFilterPushed");
 
   public PushKeyFilterThroughFullJoin() {
@@ -54,7 +62,7 @@ public final class PushKeyFilterThroughFullJoin extends Rewrite<LogicalPlan, Fil
   @Override
   protected Outcome<LogicalPlan> rewrite(Filter filter, Context<LogicalPlan> context) {
     if (!(filter.child() instanceof Join join)
-        || !join.joinType().equals(FullOuter$.MODULE$)
+        || !OUTER_JOINS.contains(join.joinType())
         || DONE.of(join).isPresent()) {
       return skipped();
     }

@@ -102,6 +102,6 @@ public final class BroadcastMeasuredLookup extends Rewrite<LogicalPlan, Join> {
     int executorsAndDriver =
         context.session().sparkContext().statusTracker().getExecutorInfos().length;
     long sent = lookup.rowBytes() * Math.max(1, executorsAndDriver - 1);
-    return sent / EXPANSION > Inputs.bytes(large).orElse(Long.MAX_VALUE);
+    return sent / EXPANSION > Inputs.knownBytes(large);
   }
 }

@@ -6,7 +6,6 @@ import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Reason;
 import java.util.Optional;
-import java.util.OptionalLong;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
@@ -18,7 +17,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
  * The side of a join that is likely the small one, going by what each side reads. A side without a
  * size, such as an RDD or a JDBC table, counts as the smaller.
  */
-record LookupGuess(Join join, Side side, OptionalLong lookupBytes, OptionalLong largeBytes) {
+record LookupGuess(Join join, Side side, long lookupBytes, long largeBytes) {
   static final Reason JOIN_TYPE = new Reason("this type of join cannot broadcast its smaller side");
   static final Reason UNSIZED = new Reason("neither side has a known size");
   static final Reason BOTH_LARGE = new Reason("neither side is likely to be small");
@@ -28,18 +27,18 @@ record LookupGuess(Join join, Side side, OptionalLong lookupBytes, OptionalLong 
   private static final int MIN_RATIO = 2;
 
   static LookupGuess of(Join join) {
-    OptionalLong left = Inputs.bytes(join.left());
-    OptionalLong right = Inputs.bytes(join.right());
-    return left.orElse(-1) < right.orElse(-1)
+    long left = Inputs.knownBytes(join.left());
+    long right = Inputs.knownBytes(join.right());
+    return left < right
         ? new LookupGuess(join, Side.LEFT, left, right)
         : new LookupGuess(join, Side.RIGHT, right, left);
   }
 
   Optional<Reason> objection(Context<?> context) {
-    if (largeBytes.isEmpty()) {
+    if (largeBytes == 0) {
       return Optional.of(UNSIZED);
     }
-    if (largeBytes.getAsLong() < context.settings().minBytes()) {
+    if (largeBytes < context.settings().minBytes()) {
       return Optional.of(Reason.BELOW_FLOOR);
     }
     if (!side.canBeBroadcastIn(join)) {
@@ -49,9 +48,8 @@ record LookupGuess(Join join, Side side, OptionalLong lookupBytes, OptionalLong 
     if (limit.forbidsAll()) {
       return Optional.of(BROADCAST_OFF);
     }
-    long bytes = lookupBytes.orElse(0);
     boolean looksLarge =
-        bytes > largeBytes.getAsLong() / MIN_RATIO || bytes / MIN_RATIO > limit.inMemory();
+        lookupBytes > largeBytes / MIN_RATIO || lookupBytes / MIN_RATIO > limit.inMemory();
     return looksLarge && Trees.nodes(side.of(join)).noneMatch(LookupGuess::shrinks)
         ? Optional.of(BOTH_LARGE)
         : Optional.empty();

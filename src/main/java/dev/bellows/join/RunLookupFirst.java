@@ -7,6 +7,7 @@ import static dev.bellows.rewrite.Outcome.skipped;
 
 import dev.bellows.catalyst.Bytes;
 import dev.bellows.catalyst.EquiKey;
+import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.RowPlacement;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
@@ -80,7 +81,8 @@ public final class RunLookupFirst extends Rewrite<SparkPlan, SparkPlan> {
     LookupGuess guess = LookupGuess.of(join);
     String evidence =
         "the small side reads %s, the large side %s"
-            .formatted(Bytes.text(guess.lookupBytes()), Bytes.text(guess.largeBytes()));
+            .formatted(
+                Bytes.text(Inputs.bytes(guess.side().of(join))), Bytes.text(guess.largeBytes()));
     Optional<Reason> objection = guess.objection(context).or(() -> hazard(node, guess, context));
     if (objection.isPresent()) {
       return declined(objection.get(), subject, evidence);

@@ -22,6 +22,11 @@ public final class SparkLine {
     return session.sharedState().cacheManager().lookupCachedData(plan).isDefined();
   }
 
+  /** Spark 3 has one analyzer. */
+  public static boolean isComparingAnalyzers() {
+    return false;
+  }
+
   /** Spark 3 has no such hook. */
   public static void injectBeforeResolution(
       SparkSessionExtensions extensions, Function1<SparkSession, Rule<LogicalPlan>> rule) {}

@@ -4,6 +4,7 @@ import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.analysis.AnalysisContext;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -24,6 +25,11 @@ public final class SparkLine {
         .cacheManager()
         .lookupCachedData((org.apache.spark.sql.classic.SparkSession) session, plan)
         .isDefined();
+  }
+
+  /** Whether Spark, as it does in its test mode, will compare this analysis with a second one. */
+  public static boolean isComparingAnalyzers() {
+    return AnalysisContext.get().getSinglePassResolverBridgeState().isDefined();
   }
 
   /** Runs the rule before any name is resolved. */

@@ -62,6 +62,12 @@ class FoldColumnChainTest {
   }
 
   @Test
+  void passesSparksComparisonOfItsTwoAnalyzers() {
+    rule.with("spark.sql.analyzer.singlePassResolver.dualRunWithLegacy", "true")
+        .on(spark -> extend(spark.range(3).toDF("customer"), "c", 12));
+  }
+
+  @Test
   void leavesShortChains() {
     rule.on(spark -> extend(customers(spark), "c", 5)).doesNotApply();
   }

@@ -56,7 +56,7 @@ class RunLookupFirstTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"customer", "city"})
+  @ValueSource(strings = {"k", "city"})
   void servesAggregatedLookup(String groupedBy) {
     assertShufflesOnlyLookups(
         rule.on(
@@ -64,11 +64,10 @@ class RunLookupFirstTest {
                 sales(spark)
                     .join(
                         lookup(spark)
+                            .toDF("k", "city")
                             .groupBy(groupedBy)
-                            .agg(expr("max(customer) AS top"), count(lit(1))),
-                        col(groupedBy.equals("city") ? "top" : "customer")
-                            .isNotNull()
-                            .and(expr("amount = top")))),
+                            .agg(expr("max(k) AS top"), count(lit(1))),
+                        col("amount").equalTo(col(groupedBy.equals("k") ? "k" : "top")))),
         3);
   }
 

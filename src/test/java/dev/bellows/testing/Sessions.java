@@ -27,6 +27,8 @@ public final class Sessions {
         .config("spark.ui.enabled", "false")
         .config("spark.driver.host", "127.0.0.1")
         .config("spark.sql.shuffle.partitions", "4")
+        // Under spark.testing this would differ from production, and keep chains from folding.
+        .config("spark.sql.analyzer.singlePassResolver.dualRunWithLegacy", "false")
         .config("spark.sql.warehouse.dir", Folders.fresh(side).toString());
   }
 
