@@ -1,0 +1,103 @@
+package dev.bellows.benchmarks.data;
+
+import java.util.Locale;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/** The sample tables. Every value is a hash of the row number, so the data is the same anywhere. */
+public enum SampleTable {
+  /** Two years in day order. One key and one amount in 100 are null. */
+  SALES {
+    @Override
+    Dataset<Row> generate(SparkSession spark, double scale) {
+      return rowNumbers(spark, scale, 12)
+          .selectExpr(
+              "id AS sale_id",
+              day("id * %s DIV %s".formatted(DAYS.rows(scale), rows(scale))) + " AS day",
+              sometimesNull(1, draw(2, CUSTOMERS.rows(scale))) + " AS customer_id",
+              "int(%s) AS product_id".formatted(draw(3, PRODUCTS)),
+              "int(%s) AS store_id".formatted(draw(4, 500)),
+              "int(1 + %s) AS quantity".formatted(draw(5, 20)),
+              sometimesNull(6, amount(7)) + " AS amount");
+    }
+  },
+
+  CUSTOMERS {
+    @Override
+    Dataset<Row> generate(SparkSession spark, double scale) {
+      return rowNumbers(spark, scale, 2)
+          .selectExpr(
+              "id AS customer_id",
+              word(8, 12) + " AS name",
+              "concat(%s, '@example.com') AS email".formatted(word(9, 12)),
+              "concat('City ', %s) AS city".formatted(draw(10, 100)));
+    }
+  },
+
+  DAYS {
+    @Override
+    Dataset<Row> generate(SparkSession spark, double scale) {
+      return rowNumbers(spark, scale, 1)
+          .selectExpr(day("id") + " AS day", "int(id) AS day_number", "int(id DIV 7) AS week");
+    }
+  },
+
+  /** Small files, each with rows of all 100 regions. */
+  LANDING {
+    @Override
+    Dataset<Row> generate(SparkSession spark, double scale) {
+      return rowNumbers(spark, scale, (int) Math.ceil(400 * scale))
+          .selectExpr(
+              "id AS event_id",
+              "int(%s) AS region".formatted(draw(11, 100)),
+              draw(12, CUSTOMERS.rows(scale)) + " AS customer_id",
+              amount(13) + " AS amount");
+    }
+  };
+
+  /** How many values {@code sales.product_id} takes, from zero up. */
+  public static final int PRODUCTS = 1_000;
+
+  abstract Dataset<Row> generate(SparkSession spark, double scale);
+
+  public long rows(double scale) {
+    double rows =
+        switch (this) {
+          case SALES -> 24e6 * scale;
+          case CUSTOMERS -> 1e6 * scale;
+          case DAYS -> 730;
+          case LANDING -> 4e6 * scale;
+        };
+    return Math.max(1, Math.round(rows));
+  }
+
+  public String tableName() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  Dataset<Long> rowNumbers(SparkSession spark, double scale, int files) {
+    return spark.range(0, rows(scale), 1, files);
+  }
+
+  /** A number in [0, bound). Each column has its own seed, which keeps columns independent. */
+  private static String draw(int seed, long bound) {
+    return "pmod(xxhash64(id, %s), %s)".formatted(seed, bound);
+  }
+
+  private static String sometimesNull(int seed, String value) {
+    return "if(%s = 0, NULL, %s)".formatted(draw(seed, 100), value);
+  }
+
+  private static String amount(int seed) {
+    return "(1 + %s) / 100".formatted(draw(seed, 50_000));
+  }
+
+  private static String word(int seed, int length) {
+    return "right(hex(xxhash64(id, %s)), %s)".formatted(seed, length);
+  }
+
+  private static String day(String daysFromStart) {
+    return "date_add(DATE '2025-01-01', int(%s))".formatted(daysFromStart);
+  }
+}

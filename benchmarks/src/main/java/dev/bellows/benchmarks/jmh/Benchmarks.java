@@ -1,0 +1,83 @@
+package dev.bellows.benchmarks.jmh;
+
+import dev.bellows.benchmarks.Parameters;
+import dev.bellows.benchmarks.UserError;
+import dev.bellows.benchmarks.jobs.Jobs;
+import java.util.Collection;
+import java.util.List;
+import org.openjdk.jmh.results.RunResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.Options;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+
+/** Runs the chosen jobs under JMH, a JVM for each, and prints median times and ratios. */
+public final class Benchmarks {
+  private static final String ROW = "%-20s %9s %9s %9s %14s %14s  %s%n";
+
+  private Benchmarks() {}
+
+  public static void main(String[] args) throws RunnerException {
+    try {
+      double scale = Parameters.scale();
+      print(new Runner(options()).run(), scale);
+    } catch (UserError e) {
+      System.err.println(e.getMessage());
+      System.exit(1);
+    }
+  }
+
+  private static Options options() {
+    List<String> jobs =
+        Parameters.optional("jobs")
+            .map(names -> List.of(names.strip().split("\\s*,\\s*")))
+            .orElse(Jobs.names());
+    // A misspelt name should fail now, not after the jobs before it have run.
+    jobs.forEach(Jobs::named);
+    // An iteration shorter than any round, with no synchronizing calls, runs exactly one round.
+    TimeValue oneRound = TimeValue.milliseconds(1);
+    return new OptionsBuilder()
+        .include(JobBenchmark.class.getName())
+        .param("job", jobs.toArray(String[]::new))
+        .forks(1)
+        .syncIterations(false)
+        .warmupIterations(Parameters.wholeNumber("warmups", 0))
+        .warmupTime(oneRound)
+        .measurementIterations(Parameters.wholeNumber("rounds", 1))
+        .measurementTime(oneRound)
+        .timeout(TimeValue.hours(2))
+        .shouldFailOnError(true)
+        .build();
+  }
+
+  private static void print(Collection<RunResult> results, double scale) {
+    System.out.printf(
+        "%nJMH sums each counter above. Medians on Spark %s at scale %s; the results agree:%n",
+        org.apache.spark.package$.MODULE$.SPARK_VERSION(), scale);
+    System.out.printf(
+        ROW, "Job", "Stock", "By hand", "Bellows", "Stock/by hand", "Stock/Bellows", "Files");
+    for (RunResult result : results) {
+      double stock = median(result, "stockSeconds");
+      double byHand = median(result, "byHandSeconds");
+      double bellows = median(result, "bellowsSeconds");
+      System.out.printf(
+          ROW,
+          result.getParams().getParam("job"),
+          "%.2f s".formatted(stock),
+          "%.2f s".formatted(byHand),
+          "%.2f s".formatted(bellows),
+          "%.2fx".formatted(stock / byHand),
+          "%.2fx".formatted(stock / bellows),
+          "%.0f / %.0f / %.0f"
+              .formatted(
+                  median(result, "stockFiles"),
+                  median(result, "byHandFiles"),
+                  median(result, "bellowsFiles")));
+    }
+  }
+
+  private static double median(RunResult result, String counter) {
+    return result.getSecondaryResults().get(counter).getStatistics().getPercentile(50);
+  }
+}

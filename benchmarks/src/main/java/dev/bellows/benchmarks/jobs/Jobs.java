@@ -1,0 +1,34 @@
+package dev.bellows.benchmarks.jobs;
+
+import dev.bellows.benchmarks.UserError;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The benchmark jobs, by the names that {@code -Djobs} takes. */
+public final class Jobs {
+  private static final Map<String, Job> BY_NAME = new LinkedHashMap<>();
+
+  static {
+    BY_NAME.put("monthly-totals", new MonthlyTotals());
+    BY_NAME.put("with-column", new WithColumnLoop(1_000));
+    BY_NAME.put("full-outer-join", new FullOuterJoinThenFilter());
+    BY_NAME.put("partitioned-write", new PartitionedWrite());
+    BY_NAME.put("one-city", new JoinThenKeepOneCity());
+    BY_NAME.put("rdd-lookup", new JoinRddLookup());
+  }
+
+  private Jobs() {}
+
+  public static List<String> names() {
+    return List.copyOf(BY_NAME.keySet());
+  }
+
+  public static Job named(String name) {
+    if (!BY_NAME.containsKey(name)) {
+      throw new UserError(
+          "There is no job '%s'. The jobs are %s.".formatted(name, String.join(", ", names())));
+    }
+    return BY_NAME.get(name);
+  }
+}

@@ -1,0 +1,45 @@
+package dev.bellows.benchmarks.jobs;
+
+import static org.apache.spark.sql.functions.broadcast;
+import static org.apache.spark.sql.functions.sum;
+
+import dev.bellows.benchmarks.data.SampleTable;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
+
+/** Joins a 1,000-row lookup made from an RDD, whose size Spark cannot estimate. */
+final class JoinRddLookup implements Job {
+  @Override
+  public Dataset<Row> untuned(SparkSession spark) {
+    return totalsByCategory(spark, products(spark));
+  }
+
+  @Override
+  public Dataset<Row> tuned(SparkSession spark) {
+    return totalsByCategory(spark, broadcast(products(spark)));
+  }
+
+  private static Dataset<Row> products(SparkSession spark) {
+    List<Row> products =
+        IntStream.range(0, SampleTable.PRODUCTS)
+            .mapToObj(id -> RowFactory.create(id, "Category " + id % 20))
+            .toList();
+    return spark.createDataFrame(
+        JavaSparkContext.fromSparkContext(spark.sparkContext()).parallelize(products),
+        StructType.fromDDL("product_id INT, category STRING"));
+  }
+
+  private static Dataset<Row> totalsByCategory(SparkSession spark, Dataset<Row> products) {
+    return spark
+        .table("sales")
+        .join(products, "product_id")
+        .groupBy("category")
+        .agg(sum("amount").as("total"));
+  }
+}
