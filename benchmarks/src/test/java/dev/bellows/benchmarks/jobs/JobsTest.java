@@ -1,0 +1,45 @@
+package dev.bellows.benchmarks.jobs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.bellows.benchmarks.WithTestbed;
+import dev.bellows.benchmarks.data.SampleData;
+import dev.bellows.benchmarks.data.SampleTable;
+import dev.bellows.benchmarks.measure.Arm;
+import dev.bellows.benchmarks.measure.Run;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class JobsTest extends WithTestbed {
+  @TempDir static Path root;
+
+  static Stream<Job> jobs() {
+    // Stock Spark needs a minute for the full loop.
+    return Jobs.names().stream()
+        .map(Jobs::named)
+        .map(job -> job instanceof WithColumnLoop ? new WithColumnLoop(30) : job);
+  }
+
+  @ParameterizedTest
+  @MethodSource("jobs")
+  void armsAgree(Job job) throws IOException {
+    new SampleData(root, 0.001, out).register(testbed, SampleTable.values());
+    Run stock = testbed.run(job, Arm.STOCK);
+
+    assertThat(testbed.session(Arm.STOCK).read().parquet(stock.output().toString()).count())
+        .isPositive();
+    assertThat(testbed.difference(stock, testbed.run(job, Arm.BY_HAND))).isEmpty();
+    assertThat(testbed.difference(stock, testbed.run(job, Arm.BELLOWS))).isEmpty();
+  }
+
+  @Test
+  void listsTheJobsWhenANameIsUnknown() {
+    assertThatThrownBy(() -> Jobs.named("monthly")).hasMessageContaining("monthly-totals, ");
+  }
+}
