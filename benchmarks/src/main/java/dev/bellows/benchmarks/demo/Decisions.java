@@ -28,9 +28,9 @@ final class Decisions {
 
   private static String describe(Row decision) {
     String explanation =
-        Stream.of("reason", "evidence")
+        Stream.of("subject", "reason", "evidence")
             .map(decision::<String>getAs)
-            .filter(text -> text != null && !text.isEmpty())
+            .filter(text -> !text.isEmpty())
             .collect(Collectors.joining("; "));
     return "%-8s %s: %s".formatted(decision.getAs("outcome"), decision.getAs("rule"), explanation);
   }
