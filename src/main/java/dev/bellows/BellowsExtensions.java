@@ -1,4 +1,6 @@
 package dev.bellows;
+import dev.bellows.join.JoinRules;
+import dev.bellows.report.Reports;
 
 import dev.bellows.catalyst.SparkLine;
 import dev.bellows.chain.FoldColumnChain;
@@ -59,18 +61,10 @@ public final class BellowsExtensions implements SparkSessionExtensionsProvider {
       // Once, after them and before scans and writes are planned.
       spark.injectPreCBORule(WarnOfMisspellings::new);
       spark.injectPreCBORule(s -> new Driver<>(s, new PushKeyFilterThroughFullJoin()));
-      spark.injectPreCBORule(s -> new Driver<>(s, new UnwrapJoinKeyCasts()));
-      spark.injectPreCBORule(s -> new Driver<>(s, new ReportAdaptiveOff()));
+      JoinRules.inject(spark);
       spark.injectPreCBORule(s -> new Driver<>(s, new ClusterPartitionedWrite()));
 
-      // In adaptive execution: before the first stage, and again after each.
-      spark.injectQueryStagePrepRule(s -> new Driver<>(s, new RunLookupFirst()));
-      spark.injectRuntimeOptimizerRule(s -> new Driver<>(s, new BroadcastMeasuredLookup()));
-      spark.injectQueryStageOptimizerRule(s -> new AwaitLookupExec.Remove());
-
-      // Reports.
-      ReportFunction.inject(spark);
-      QueryLog.inject(spark);
+      Reports.inject(spark);
     }
   }
 }

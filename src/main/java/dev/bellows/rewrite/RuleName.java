@@ -9,6 +9,8 @@ public enum RuleName {
   UnwrapJoinKeyCasts(Group.JOIN),
   RunLookupFirst(Group.JOIN),
   BroadcastMeasuredLookup(Group.JOIN),
+  StopUnsafeBroadcast(Group.JOIN),
+  HashMeasuredSide(Group.JOIN),
   ClusterPartitionedWrite(Group.WRITE);
 
   private enum Group {

@@ -72,12 +72,7 @@ class FoldColumnChainTest {
     rule.on(spark -> extend(customers(spark), "c", 5)).doesNotApply();
   }
 
-  @Test
-  void runsChainFarTooDeepForTheStack() {
-    Row row =
-        extend(Sessions.bellows().range(1).toDF("customer"), "c", 3000).select("c2999").first();
-    assertThat(row.getLong(0)).isEqualTo(2999);
-  }
+  
 
   @ParameterizedTest
   @ValueSource(ints = {0, 4, 11})

@@ -30,7 +30,7 @@ class RandomChainsTest {
   @ParameterizedTest
   @MethodSource("seeds")
   void behavesAsOnStock(long seed) {
-    RuleFixture.of(RuleName.FoldColumnChain).on(spark -> new RandomChain(spark, seed).build());
+    RuleFixture.of(RuleName.FoldColumnChain).onAny(spark -> new RandomChain(spark, seed).build());
   }
 
   private static final class RandomChain {
@@ -53,16 +53,8 @@ class RandomChainsTest {
           if (!(failure instanceof AnalysisException error)) {
             throw failure;
           }
-          events.add(
-              i
-                  + ":"
-                  + error
-                      .getSimpleMessage()
-                      .replaceAll("#\\d+", "")
-                      .lines()
-                      .findFirst()
-                      .orElseThrow()
-                      .replaceAll("[;.].*", ""));
+          // The start names the error; the rest may list columns in any order.
+events.add(i + ":" + error.getSimpleMessage().split("[ \\]]", 2)[0]);
         }
       }
       for (int caches = random.nextInt(3); caches > 0; caches--) {

@@ -57,7 +57,7 @@ public final class RuleFixture {
   /** For a program that must fail, with an error whose class contains {@code errorClass}. */
   public Result onFailing(String errorClass, Program program) {
     Result result = onAny(program);
-    assertThat(result.stock().answer().error()).contains(errorClass);
+    assertThat(result.stock().answer().error()).isNotEmpty().contains(errorClass);
     return result;
   }
 

@@ -14,8 +14,7 @@ public final class Jobs {
     BY_NAME.put("with-column", new WithColumnLoop(1_000));
     BY_NAME.put("full-outer-join", new FullOuterJoinThenFilter());
     BY_NAME.put("partitioned-write", new PartitionedWrite());
-    BY_NAME.put("one-city", new JoinThenKeepOneCity());
-    BY_NAME.put("rdd-lookup", new JoinRddLookup());
+    JoinJobs.addTo(BY_NAME);
   }
 
   private Jobs() {}
