@@ -1,20 +1,19 @@
 package dev.bellows;
-import dev.bellows.join.JoinRules;
-import dev.bellows.report.Reports;
 
+import dev.bellows.catalyst.BeforeCodegen;
 import dev.bellows.catalyst.SparkLine;
+import dev.bellows.chain.ExpandChainsInCommands;
+import dev.bellows.chain.Fence;
 import dev.bellows.chain.FoldColumnChain;
-import dev.bellows.chain.SealChains;
-import dev.bellows.chain.UnfoldStrayChains;
+import dev.bellows.chain.GroupWindowsByKey;
+import dev.bellows.chain.HiddenCopy;
+import dev.bellows.chain.KeepCodeCompilable;
+import dev.bellows.chain.RemoveStrayNodes;
+import dev.bellows.chain.SealPlan;
 import dev.bellows.chain.UnfoldWhereNeeded;
 import dev.bellows.filter.PushKeyFilterThroughFullJoin;
-import dev.bellows.join.AwaitLookupExec;
-import dev.bellows.join.BroadcastMeasuredLookup;
-import dev.bellows.join.ReportAdaptiveOff;
-import dev.bellows.join.RunLookupFirst;
-import dev.bellows.join.UnwrapJoinKeyCasts;
-import dev.bellows.report.QueryLog;
-import dev.bellows.report.ReportFunction;
+import dev.bellows.join.JoinRules;
+import dev.bellows.report.Reports;
 import dev.bellows.rewrite.Driver;
 import dev.bellows.rewrite.Settings;
 import dev.bellows.rewrite.WarnOfMisspellings;
@@ -52,17 +51,26 @@ public final class BellowsExtensions implements SparkSessionExtensionsProvider {
       spark.injectResolutionRule(UnfoldWhereNeeded::new);
       spark.injectResolutionRule(s -> new Driver<>(s, new FoldColumnChain()));
 
-      // Before caches are looked up.
-      spark.injectPlanNormalizationRule(SealChains::new);
+      spark.injectPostHocResolutionRule(ExpandChainsInCommands::new);
+
+      // Between looking up caches and optimizing.
+      spark.injectPlanNormalizationRule(SealPlan::new);
 
       // Among Spark's operator rules.
-      spark.injectOptimizerRule(UnfoldStrayChains::new);
+      spark.injectOptimizerRule(RemoveStrayNodes::new);
+      spark.injectOptimizerRule(s -> new Fence.PassSafePredicates());
 
       // Once, after them and before scans and writes are planned.
       spark.injectPreCBORule(WarnOfMisspellings::new);
+      spark.injectPreCBORule(s -> new HiddenCopy.Reveal());
+      spark.injectPreCBORule(s -> new Driver<>(s, new GroupWindowsByKey()));
       spark.injectPreCBORule(s -> new Driver<>(s, new PushKeyFilterThroughFullJoin()));
       JoinRules.inject(spark);
       spark.injectPreCBORule(s -> new Driver<>(s, new ClusterPartitionedWrite()));
+
+      // When the physical plan is made, and just before code is generated for it.
+      spark.injectPlannerStrategy(s -> new Fence.Remove());
+      spark.injectColumnar(s -> BeforeCodegen.run(new Driver<>(s, new KeepCodeCompilable())));
 
       Reports.inject(spark);
     }

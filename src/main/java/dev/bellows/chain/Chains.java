@@ -12,7 +12,7 @@ final class Chains {
   private Chains() {}
 
   static boolean anyIn(LogicalPlan plan) {
-    return Trees.nodes(plan).anyMatch(Chain.class::isInstance);
+    return Trees.nodes(plan).anyMatch(FoldedChain.class::isInstance);
   }
 
   static boolean anyInSubqueriesOf(LogicalPlan plan) {
@@ -24,18 +24,18 @@ final class Chains {
   }
 
   static LogicalPlan unfoldAll(LogicalPlan plan) {
-    return replace(plan, Chain::unfold, true);
+    return replace(plan, FoldedChain::unfold, true);
   }
 
-  static LogicalPlan replace(LogicalPlan plan, Function<Chain, LogicalPlan> replacement) {
+  static LogicalPlan replace(LogicalPlan plan, Function<FoldedChain, LogicalPlan> replacement) {
     return replace(plan, replacement, false);
   }
 
   /** Spark's own transforms either skip analyzed plans or may not be called in the analyzer. */
   private static LogicalPlan replace(
-      LogicalPlan plan, Function<Chain, LogicalPlan> replacement, boolean inSubqueries) {
+      LogicalPlan plan, Function<FoldedChain, LogicalPlan> replacement, boolean inSubqueries) {
     LogicalPlan result = plan.mapChildren(child -> replace(child, replacement, inSubqueries));
-    if (result instanceof Chain chain) {
+    if (result instanceof FoldedChain chain) {
       return replacement.apply(chain);
     }
     if (!inSubqueries || result.subqueries().isEmpty()) {

@@ -12,25 +12,26 @@ import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
+import java.util.Optional;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan$;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 
 /**
- * Folds the finished steps under a new {@code withColumn}, {@code select}, {@code drop} or {@code
- * filter} into one node, so that analyzing the next call does not walk them all again.
+ * Folds a run of {@code withColumn}, {@code select}, {@code drop} and {@code filter} calls into one
+ * node, so that analyzing the next call does not walk them all again.
  *
  * <pre>
- * Project(new, Project(Project(... base)))  =>  Project(new, FoldedChain(steps, base))
+ * Project(new, Project(Project(... base)))  =>  FoldedChain(steps, base)
  * </pre>
  *
  * Nothing is lost: only steps that Spark has analyzed and checked are folded, and each can be
- * rebuilt exactly. {@link UnfoldWhereNeeded} does that for an operation that must look inside, and
- * {@link SealChains} for a query that runs, which is also where the report hears of it. It stops
- * because a folded chain is not a step.
+ * rebuilt exactly. A new call that {@link NarrowAnalysis} cannot take stays above the chain until
+ * the next call. {@link UnfoldWhereNeeded} rebuilds the steps for an operation that must look
+ * inside, and {@link SealedPlan} for a query that runs. It stops because a chain is not a step.
  */
 public final class FoldColumnChain extends Rewrite<LogicalPlan, LogicalPlan> {
   /** Shorter chains are cheap on stock Spark. */
@@ -52,18 +53,24 @@ public final class FoldColumnChain extends Rewrite<LogicalPlan, LogicalPlan> {
         || context.settings().dryRun()) {
       return skipped();
     }
-    LogicalPlan top = call.children().head();
-    Deque<LogicalPlan> steps = stepsEndingAt(top);
-    if (steps.isEmpty()) {
+    LogicalPlan input = call.children().head();
+    Deque<LogicalPlan> steps = stepsEndingAt(input);
+    LogicalPlan below = steps.isEmpty() ? input : steps.getFirst().children().head();
+    if ((steps.size() < MIN_STEPS && !(below instanceof FoldedChain && below.analyzed()))
+        || SparkLine.isComparingAnalyzers()) {
       return skipped();
     }
-    LogicalPlan base = steps.getFirst().children().head();
-    if ((steps.size() < MIN_STEPS && !(base instanceof FoldedChain))
-        || SparkLine.isComparingAnalyzers()
-        || Lookthrough.isNeeded(call, context.session())) {
-      return skipped();
+    FoldedChain chain = steps.isEmpty() ? (FoldedChain) below : fold(steps, below);
+    Optional<FoldedChain> extended =
+        call instanceof Project project
+            ? NarrowAnalysis.extend(chain, project, context.session())
+            : Optional.empty();
+    if (extended.isPresent()) {
+      return appliedSilently(extended::get);
     }
-    return appliedSilently(() -> call.withNewChildren(Scala.seqOf(fold(steps, base))));
+    return steps.isEmpty() || Lookthrough.isNeeded(call, context.session())
+        ? skipped()
+        : appliedSilently(() -> call.withNewChildren(Scala.seqOf(chain)));
   }
 
   /** The foldable operators from {@code top} down, the lowest first. */
@@ -76,17 +83,14 @@ public final class FoldColumnChain extends Rewrite<LogicalPlan, LogicalPlan> {
   }
 
   private static FoldedChain fold(Deque<LogicalPlan> operators, LogicalPlan below) {
-    Step last = below instanceof FoldedChain chain ? chain.steps.last() : null;
+    Step last = below instanceof FoldedChain chain ? chain.lastStep() : null;
     for (LogicalPlan operator : operators) {
       last = Step.of(operator, last);
     }
-    var output = Scala.<Attribute>seq(Scala.list(operators.getLast().output()));
-    FoldedChain folded =
-        new FoldedChain(
-            new Chain.Steps(requireNonNull(last), output),
-            below instanceof FoldedChain chain ? chain.base : below);
-    folded.setAnalyzed();
-    return folded;
+    return FoldedChain.analyzed(
+        requireNonNull(last),
+        Scala.list(operators.getLast().output()),
+        below instanceof FoldedChain chain ? chain.base : below);
   }
 
   private static boolean isStep(LogicalPlan node) {
@@ -100,7 +104,7 @@ public final class FoldColumnChain extends Rewrite<LogicalPlan, LogicalPlan> {
   }
 
   /** Spark Connect finds columns by searching the plan for these ids. */
-  private static boolean hasPlanId(LogicalPlan node) {
+  static boolean hasPlanId(TreeNode<?> node) {
     return node.getTagValue(LogicalPlan$.MODULE$.PLAN_ID_TAG()).isDefined();
   }
 }

@@ -2,8 +2,11 @@ package dev.bellows.chain;
 
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.catalyst.expressions.Alias;
@@ -14,6 +17,7 @@ import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.jspecify.annotations.Nullable;
+import scala.Option;
 
 /**
  * Turns a chain into stock operators, with neighbouring independent steps in one projection, so
@@ -34,9 +38,9 @@ final class MergeSteps {
     Trees.nodesOf(Project.class, base).forEach(project -> note(Scala.list(project.expressions())));
   }
 
-  static LogicalPlan merge(List<Step> steps, LogicalPlan base) {
-    MergeSteps merger = new MergeSteps(base);
-    steps.forEach(merger::add);
+  static LogicalPlan merge(FoldedChain chain) {
+    MergeSteps merger = new MergeSteps(chain.base);
+    chain.steps.last().history().forEach(merger::add);
     merger.close();
     return merger.plan;
   }
@@ -49,15 +53,54 @@ final class MergeSteps {
       close();
       plan = step.rebuild(plan);
     } else {
-      Set<ExprId> reads = computedColumnsReadBy(expressions);
-      if (openColumns == null || !openReads.containsAll(reads)) {
-        close();
-        openColumns = Scala.list(plan.output());
-        openReads = reads;
+      if (openColumns == null || !tryRename(step, openColumns)) {
+        addProjection(step, computedColumnsReadBy(expressions));
       }
-      openColumns = step.columns(openColumns);
     }
     note(expressions);
+  }
+
+  private void addProjection(Step step, Set<ExprId> reads) {
+    if (openColumns == null || !openReads.containsAll(reads)) {
+      close();
+      openColumns = Scala.list(plan.output());
+      openReads = reads;
+    }
+    openColumns = step.columns(openColumns);
+  }
+
+  /** A step that only renames columns uses each of them once, so Spark would merge it too. */
+  private boolean tryRename(Step step, List<NamedExpression> input) {
+    List<NamedExpression> added = step.added();
+    if (!added.stream()
+        .allMatch(column -> column instanceof Alias alias && alias.child() instanceof Attribute)) {
+      return false;
+    }
+    Map<ExprId, NamedExpression> unused = new HashMap<>();
+    input.forEach(column -> unused.put(column.exprId(), column));
+    step.columns(input).forEach(column -> unused.remove(column.exprId()));
+    List<NamedExpression> renamed = new ArrayList<>();
+    for (NamedExpression column : added) {
+      Alias alias = (Alias) column;
+      NamedExpression old = unused.remove(((Attribute) alias.child()).exprId());
+      if (old == null) {
+        return false;
+      }
+      renamed.add(old instanceof Alias definition ? named(alias, definition.child()) : alias);
+    }
+    openColumns = step.computing(renamed).columns(input);
+    return true;
+  }
+
+  /** The value under the name, id and metadata of an alias. */
+  static Alias named(Alias name, Expression value) {
+    return new Alias(
+        value,
+        name.name(),
+        name.exprId(),
+        name.qualifier(),
+        Option.apply(name.metadata()),
+        name.nonInheritableMetadataKeys());
   }
 
   private void close() {

@@ -6,8 +6,9 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.UnaryOperator;
+import java.util.function.Supplier;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
@@ -42,17 +43,14 @@ final class Step {
   }
 
   static Step of(LogicalPlan operator, @Nullable Step previous) {
-    if (operator instanceof Filter filter) {
-      Expression condition = filter.condition();
-      return new Step(
-          previous, like(filter, new OneRowRelation(), c -> new Filter(condition, c)), List.of());
+    if (!(operator instanceof Project project)) {
+      return new Step(previous, copyOver(operator, new OneRowRelation()), List.of());
     }
-    Project project = (Project) operator;
     List<NamedExpression> added = new ArrayList<>();
     List<Run> runs =
         runsOf(Scala.list(project.projectList()), Scala.list(project.child().output()), added);
     return new Step(
-        previous, like(project, new OneRowRelation(), c -> new Project(Scala.seq(added), c)), runs);
+        previous, like(project, () -> new Project(Scala.seq(added), new OneRowRelation())), runs);
   }
 
   private static List<Run> runsOf(
@@ -83,12 +81,15 @@ final class Step {
   /** Most steps keep the order of columns, so the index is built only for those that do not. */
   private static int positionOf(
       NamedExpression column, int expected, List<Attribute> input, Map<ExprId, Integer> index) {
+    if (!(column instanceof AttributeReference)) {
+      return expected;
+    }
     for (int i = expected; i < Math.min(expected + 2, input.size()); i++) {
       if (input.get(i).equals(column)) {
         return i;
       }
     }
-    if (column instanceof Attribute && index.isEmpty()) {
+    if (index.isEmpty()) {
       for (int i = 0; i < input.size(); i++) {
         index.put(input.get(i).exprId(), i);
       }
@@ -112,6 +113,29 @@ final class Step {
 
   Step after(@Nullable Step newPrevious) {
     return new Step(newPrevious, own, runs);
+  }
+
+  /** This step with the node's tags, if it has none of its own. */
+  Step taggedLike(LogicalPlan node) {
+    LogicalPlan tagged = copyOver(own, own.children().head());
+    tagged.copyTagsFrom(node);
+    return new Step(previous, tagged, runs);
+  }
+
+  /** This projection with its own expressions replaced, one for one. */
+  Step computing(List<NamedExpression> added) {
+    return new Step(
+        previous, like(own, () -> new Project(Scala.seq(added), own.children().head())), runs);
+  }
+
+  /** How many columns of its input a projection passes on unchanged. */
+  int keptColumns() {
+    return runs.stream().mapToInt(run -> run.to - run.from).sum();
+  }
+
+  /** A projection's own expressions. */
+  List<NamedExpression> added() {
+    return Scala.list(((Project) own).projectList());
   }
 
   boolean isFilter() {
@@ -138,7 +162,7 @@ final class Step {
 
   /** A projection's columns, given what stands for each column of its input. */
   List<NamedExpression> columns(List<? extends NamedExpression> input) {
-    List<NamedExpression> added = Scala.list(((Project) own).projectList());
+    List<NamedExpression> added = added();
     List<NamedExpression> columns = new ArrayList<>(input.size() + added.size());
     int next = 0;
     for (Run run : runs) {
@@ -151,16 +175,25 @@ final class Step {
 
   /** The operator as stock Spark built it. */
   LogicalPlan rebuild(LogicalPlan child) {
-    if (own instanceof Filter filter) {
-      return like(own, child, input -> new Filter(filter.condition(), input));
+    if (isFilter()) {
+      return copyOver(own, child);
     }
     List<NamedExpression> columns = columns(Scala.<Attribute>list(child.output()));
-    return like(own, child, input -> new Project(Scala.seq(columns), input));
+    return like(own, () -> new Project(Scala.seq(columns), child));
   }
 
-  private static LogicalPlan like(
-      LogicalPlan model, LogicalPlan child, UnaryOperator<LogicalPlan> constructor) {
-    LogicalPlan operator = CurrentOrigin.withOrigin(model.origin(), () -> constructor.apply(child));
+  /** Unlike {@code withNewChildren}, this always makes a new node. */
+  private static LogicalPlan copyOver(LogicalPlan operator, LogicalPlan child) {
+    return like(
+        operator,
+        () ->
+            operator instanceof Filter filter
+                ? new Filter(filter.condition(), child)
+                : new Project(((Project) operator).projectList(), child));
+  }
+
+  private static LogicalPlan like(LogicalPlan model, Supplier<LogicalPlan> constructor) {
+    LogicalPlan operator = CurrentOrigin.withOrigin(model.origin(), constructor::get);
     operator.copyTagsFrom(model);
     return operator;
   }

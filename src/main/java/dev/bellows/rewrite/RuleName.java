@@ -5,6 +5,10 @@ import java.util.Locale;
 /** The public name and group of every rule, as reports and {@code excludedRules} spell them. */
 public enum RuleName {
   FoldColumnChain(Group.CHAIN),
+  StopFilterExplosion(Group.CHAIN),
+  BoundCopyConstraints(Group.CHAIN),
+  GroupWindowsByKey(Group.CHAIN),
+  KeepCodeCompilable(Group.CHAIN),
   PushKeyFilterThroughFullJoin(Group.FILTER),
   UnwrapJoinKeyCasts(Group.JOIN),
   RunLookupFirst(Group.JOIN),

@@ -72,8 +72,6 @@ class FoldColumnChainTest {
     rule.on(spark -> extend(customers(spark), "c", 5)).doesNotApply();
   }
 
-  
-
   @ParameterizedTest
   @ValueSource(ints = {0, 4, 11})
   void hitsCacheOnAnyLinkEvenIfMadeLast(int link) {

@@ -54,7 +54,7 @@ class RandomChainsTest {
             throw failure;
           }
           // The start names the error; the rest may list columns in any order.
-events.add(i + ":" + error.getSimpleMessage().split("[ \\]]", 2)[0]);
+          events.add(i + ":" + error.getSimpleMessage().split("[ \\]]", 2)[0]);
         }
       }
       for (int caches = random.nextInt(3); caches > 0; caches--) {
