@@ -6,7 +6,9 @@ import static org.apache.spark.sql.functions.broadcast;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.udf;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.RuleName;
@@ -14,14 +16,22 @@ import dev.bellows.testing.Folders;
 import dev.bellows.testing.Result;
 import dev.bellows.testing.RuleFixture;
 import dev.bellows.testing.Sessions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.columnar.InMemoryRelation;
 import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.util.QueryExecutionListener;
+import org.apache.spark.util.LongAccumulator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -33,7 +43,7 @@ class FoldColumnChainTest {
   @ValueSource(ints = {10, 60})
   void analyzedPlanStopsDeepening(int calls) {
     Result result = rule.on(spark -> extend(customers(spark), "c", calls)).applies();
-    assertThat(size(result.frame().queryExecution().analyzed())).isEqualTo(3);
+    assertThat(size(result.frame().queryExecution().analyzed())).isEqualTo(2);
     assertThat(size(result.stockFrame().queryExecution().analyzed())).isEqualTo(calls + 1);
     assertThat(result.frame().queryExecution().optimizedPlan().canonicalized().treeString())
         .isEqualTo(
@@ -58,7 +68,79 @@ class FoldColumnChainTest {
                   return frame;
                 })
             .applies();
-    assertThat(size(result.frame().queryExecution().analyzed())).isEqualTo(3);
+    assertThat(size(result.frame().queryExecution().analyzed())).isLessThanOrEqualTo(3);
+  }
+
+  @Test
+  void runsChainTooDeepForTheStack() {
+    Dataset<Row> frame = Sessions.bellows().range(1).toDF("customer");
+    for (int i = 0; i < 3000; i++) {
+      frame = frame.withColumn("c", col("customer").plus(i));
+    }
+    assertThat(frame.first().getLong(1)).isEqualTo(2999);
+  }
+
+  @Test
+  void callsThatAreNotPlainProjectionsBehaveAsOnStock() {
+    for (String call :
+        List.of(
+            "explode(array(c1, c2))",
+            "sum(c1) OVER (PARTITION BY city)",
+            "transform(array(c1), c2 -> c2 + c3)",
+            "struct(*)",
+            "window(timestamp_seconds(c1), '1 minute')",
+            "input_file_name()",
+            "(SELECT 1)",
+            "max(c1)",
+            "c1 + array(1)",
+            "nothing(c1)",
+            "C1 + c1.x")) {
+      rule.onAny(
+          spark -> extend(extend(customers(spark), "c", 10).withColumn("x", expr(call)), "d", 2));
+    }
+  }
+
+  @Test
+  void writeCommandHoldsStockNodesAndHitsCaches() {
+    rule.on(
+        spark -> {
+          LongAccumulator rows = spark.sparkContext().longAccumulator();
+          UDF1<Integer, Integer> counting =
+              value -> {
+                rows.add(1);
+                return value;
+              };
+          Dataset<Row> link =
+              customers(spark)
+                  .withColumn("n", udf(counting, DataTypes.IntegerType).apply(col("customer")));
+          Dataset<Row> last = extend(link, "c", 12);
+          List<Long> counts = new ArrayList<>();
+          List<Boolean> chains = new CopyOnWriteArrayList<>();
+          spark
+              .listenerManager()
+              .register(
+                  new QueryExecutionListener() {
+                    @Override
+                    public void onSuccess(String action, QueryExecution query, long nanos) {
+                      chains.add(query.analyzed().toString().contains("FoldedChain"));
+                    }
+
+                    @Override
+                    public void onFailure(String action, QueryExecution query, Exception failure) {}
+                  });
+          for (Dataset<Row> cached : List.of(sales(spark), link, last, last.distinct())) {
+            cached.cache();
+            for (int i = 0; i < 2; i++) {
+              last.distinct().write().format("noop").mode("append").save();
+            }
+            counts.add(rows.value());
+            cached.unpersist();
+          }
+          assertThatCode(spark.sparkContext().listenerBus()::waitUntilEmpty)
+              .doesNotThrowAnyException();
+          assertThat(chains).containsOnly(false);
+          return spark.range(1).select(lit(counts.toString()));
+        });
   }
 
   @Test

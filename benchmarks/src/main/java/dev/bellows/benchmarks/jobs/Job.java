@@ -1,5 +1,6 @@
 package dev.bellows.benchmarks.jobs;
 
+import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -11,6 +12,11 @@ public interface Job {
 
   /** The job as an expert would rewrite it for stock Spark. */
   Dataset<Row> tuned(SparkSession spark);
+
+  /** The Spark settings that the expert would change as well. */
+  default Map<String, String> tunedSettings() {
+    return Map.of();
+  }
 
   /** The columns that the result is partitioned by on disk. */
   default String[] partitionColumns() {

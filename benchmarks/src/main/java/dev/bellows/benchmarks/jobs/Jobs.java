@@ -12,6 +12,12 @@ public final class Jobs {
   static {
     BY_NAME.put("monthly-totals", new MonthlyTotals());
     BY_NAME.put("with-column", new WithColumnLoop(1_000));
+    BY_NAME.put("with-column-5", new WithColumnLoop(5));
+    BY_NAME.put("cast-and-rename", new CastAndRename(300));
+    BY_NAME.put("case-30", new CaseColumns(30));
+    BY_NAME.put("case-300", new CaseColumns(300));
+    BY_NAME.put("windows", new AlternatingWindows());
+    BY_NAME.put("recode", new RecodeThenFilter(10));
     BY_NAME.put("full-outer-join", new FullOuterJoinThenFilter());
     BY_NAME.put("partitioned-write", new PartitionedWrite());
     JoinJobs.addTo(BY_NAME);

@@ -5,6 +5,7 @@ import dev.bellows.benchmarks.jobs.Job;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
@@ -55,11 +56,15 @@ public final class Testbed implements AutoCloseable {
     System.gc();
 
     SparkSession spark = session(arm);
+    Map<String, String> settings = arm == Arm.BY_HAND ? job.tunedSettings() : Map.of();
+    settings.forEach(spark.conf()::set);
     ShuffledBytes shuffled = new ShuffledBytes();
     long start = System.nanoTime();
     Dataset<Row> result = arm == Arm.BY_HAND ? job.tuned(spark) : job.untuned(spark);
     observe(shuffled, () -> write(result, job.partitionColumns(), output));
     double seconds = (System.nanoTime() - start) / 1e9;
+
+    settings.keySet().forEach(spark.conf()::unset);
 
     int files = FileUtils.listFiles(output.toFile(), new String[] {"parquet"}, true).size();
     return new Run(seconds, shuffled.total(), files, result.schema(), output);
