@@ -4,30 +4,40 @@ import java.util.Set;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.BinaryComparison;
+import org.apache.spark.sql.catalyst.expressions.CaseWhen;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Coalesce;
 import org.apache.spark.sql.catalyst.expressions.Contains;
 import org.apache.spark.sql.catalyst.expressions.DayOfMonth;
+import org.apache.spark.sql.catalyst.expressions.DayOfWeek;
 import org.apache.spark.sql.catalyst.expressions.EndsWith;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.If;
 import org.apache.spark.sql.catalyst.expressions.In;
 import org.apache.spark.sql.catalyst.expressions.InSet;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.expressions.IsNull;
 import org.apache.spark.sql.catalyst.expressions.Length;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.Lower;
 import org.apache.spark.sql.catalyst.expressions.Month;
+import org.apache.spark.sql.catalyst.expressions.Murmur3Hash;
 import org.apache.spark.sql.catalyst.expressions.Not;
 import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.catalyst.expressions.Pmod;
+import org.apache.spark.sql.catalyst.expressions.Quarter;
 import org.apache.spark.sql.catalyst.expressions.Remainder;
 import org.apache.spark.sql.catalyst.expressions.StartsWith;
+import org.apache.spark.sql.catalyst.expressions.StringTrim;
 import org.apache.spark.sql.catalyst.expressions.Substring;
+import org.apache.spark.sql.catalyst.expressions.Upper;
+import org.apache.spark.sql.catalyst.expressions.XxHash64;
 import org.apache.spark.sql.catalyst.expressions.Year;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.IntegralType;
+import org.apache.spark.sql.types.NumericType;
 
 /**
  * The allow-list of what may be evaluated on rows that stock Spark would not have shown it. Spark's
@@ -38,21 +48,30 @@ public final class SafeExpressions {
       Set.of(
           And.class,
           AttributeReference.class,
+          CaseWhen.class,
           Coalesce.class,
           Contains.class,
           DayOfMonth.class,
+          DayOfWeek.class,
           EndsWith.class,
+          If.class,
           In.class,
           InSet.class,
           IsNotNull.class,
           IsNull.class,
           Length.class,
           Literal.class,
+          Lower.class,
           Month.class,
+          Murmur3Hash.class,
           Not.class,
           Or.class,
+          Quarter.class,
           StartsWith.class,
+          StringTrim.class,
           Substring.class,
+          Upper.class,
+          XxHash64.class,
           Year.class);
 
   private static final Set<DataType> EXACT_TYPES =
@@ -77,10 +96,7 @@ public final class SafeExpressions {
 
   private static boolean isAllowed(Expression node) {
     if (node instanceof Cast cast) {
-      DataType from = cast.child().dataType();
-      return isExactNumber(from)
-          && isExactNumber(cast.dataType())
-          && Cast.canUpCast(from, cast.dataType());
+      return isAllowedCast(cast);
     }
     if (node instanceof Remainder || node instanceof Pmod) {
       return node.children().apply(1) instanceof Literal divisor
@@ -89,6 +105,23 @@ public final class SafeExpressions {
           && number.longValue() > 0;
     }
     return node instanceof BinaryComparison || NEVER_FAIL.contains(node.getClass());
+  }
+
+  private static boolean isAllowedCast(Cast cast) {
+    DataType from = cast.child().dataType();
+    DataType to = cast.dataType();
+    if (to.equals(DataTypes.DateType)) {
+      return from.equals(DataTypes.TimestampType) || from.equals(DataTypes.TimestampNTZType);
+    }
+    if (to.equals(DataTypes.StringType) || to.equals(DataTypes.DoubleType)) {
+      return from instanceof NumericType;
+    }
+    if (!cast.ansiEnabled() && to instanceof IntegralType) {
+      return isExactNumber(from) || from.equals(DataTypes.StringType);
+    }
+    // Spark counts DECIMAL(19, 0) to BIGINT as an up-cast, though it can overflow.
+    boolean mayOverflow = from instanceof DecimalType && to instanceof IntegralType;
+    return isExactNumber(from) && isExactNumber(to) && !mayOverflow && Cast.canUpCast(from, to);
   }
 
   private static boolean isExactNumber(DataType type) {

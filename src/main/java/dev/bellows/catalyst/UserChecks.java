@@ -1,5 +1,6 @@
 package dev.bellows.catalyst;
 
+import java.util.Set;
 import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.CallMethodViaReflection;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -7,9 +8,11 @@ import org.apache.spark.sql.catalyst.expressions.RaiseError;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
 import org.apache.spark.sql.catalyst.expressions.UserDefinedGenerator;
+import org.apache.spark.sql.catalyst.expressions.aggregate.V2Aggregator;
 import org.apache.spark.sql.catalyst.expressions.objects.Invoke;
 import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke;
 import org.apache.spark.sql.catalyst.plans.QueryPlan;
+import org.apache.spark.sql.catalyst.plans.logical.AppendColumns;
 import org.apache.spark.sql.catalyst.plans.logical.CollectMetrics;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.ObjectConsumer;
@@ -17,6 +20,7 @@ import org.apache.spark.sql.catalyst.plans.logical.ObjectProducer;
 import org.apache.spark.sql.catalyst.plans.logical.ScriptTransformation;
 import org.apache.spark.sql.catalyst.plans.logical.TypedFilter;
 import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
+import org.apache.spark.sql.execution.aggregate.TypedAggregateExpression;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 import org.apache.spark.sql.types.ObjectType;
@@ -29,6 +33,9 @@ import scala.Product;
 public final class UserChecks {
   private static final String FAIL_FAST = "FAILFAST";
 
+  /** Known by name, since their modules are optional. */
+  private static final Set<String> FAIL_FAST_BY_DEFAULT = Set.of("from_avro", "from_protobuf");
+
   private UserChecks() {}
 
   public static boolean anywhereIn(LogicalPlan plan) {
@@ -38,6 +45,7 @@ public final class UserChecks {
   public static boolean inOperator(QueryPlan<?> operator) {
     return operator instanceof CollectMetrics
         || operator instanceof TypedFilter
+        || operator instanceof AppendColumns
         || operator instanceof ObjectConsumer
         || operator instanceof ObjectProducer
         || operator instanceof ScriptTransformation
@@ -62,6 +70,8 @@ public final class UserChecks {
     return node instanceof RaiseError
         || node instanceof UserDefinedExpression
         || node instanceof UserDefinedGenerator
+        || node instanceof TypedAggregateExpression
+        || node instanceof V2Aggregator
         || node instanceof CallMethodViaReflection
         || node instanceof ApplyFunctionExpression
         || callsCatalogFunction(node)
@@ -85,7 +95,7 @@ public final class UserChecks {
         && call.targetObject().eval(null) instanceof Product evaluator) {
       return holdsFailFastOption(evaluator);
     }
-    return holdsFailFastOption(node);
+    return FAIL_FAST_BY_DEFAULT.contains(node.prettyName()) || holdsFailFastOption(node);
   }
 
   private static boolean holdsFailFastOption(Product holder) {

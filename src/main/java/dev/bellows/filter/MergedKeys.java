@@ -7,9 +7,12 @@ import dev.bellows.catalyst.Trees;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Coalesce;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.types.StringType;
 
 /** The {@code coalesce(a.k, b.k)} columns by which a full join presents its keys. */
 record MergedKeys(Join join, List<EquiKey> keys) {
@@ -27,6 +30,17 @@ record MergedKeys(Join join, List<EquiKey> keys) {
     return Trees.nodes(predicate)
         .filter(node -> keyMergedBy(node).isPresent())
         .allMatch(merged -> SafeExpressions.equalMeansIdentical(merged.dataType()));
+  }
+
+  boolean includeTextIn(Expression predicate) {
+    return Trees.nodes(predicate)
+        .anyMatch(node -> node instanceof Attribute && node.dataType() instanceof StringType);
+  }
+
+  /** Only for a predicate that cannot fail. */
+  boolean passWhenNull(Expression predicate) {
+    Expression onNulls = substitute(predicate, key -> new Literal(null, key.left().dataType()));
+    return Boolean.TRUE.equals(onNulls.eval(null));
   }
 
   Expression onLeft(Expression predicate) {

@@ -6,7 +6,6 @@ import static dev.bellows.rewrite.Outcome.skipped;
 
 import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.RowPlacement;
-import dev.bellows.catalyst.SafeExpressions;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Tag;
 import dev.bellows.catalyst.Trees;
@@ -18,10 +17,7 @@ import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Function;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.optimizer.PushDownPredicates;
-import org.apache.spark.sql.catalyst.optimizer.UnwrapCastInBinaryComparison;
 import org.apache.spark.sql.catalyst.plans.FullOuter$;
 import org.apache.spark.sql.catalyst.plans.JoinType;
 import org.apache.spark.sql.catalyst.plans.LeftOuter$;
@@ -48,6 +44,10 @@ public final class PushKeyFilterThroughFullJoin extends Rewrite<LogicalPlan, Fil
       new Reason("keys of this type can be equal without being identical");
   static final Reason MAY_FAIL =
       new Reason("the predicate is not known to be safe on rows that it did not see before");
+  static final Reason INEXACT_READER =
+      new Reason("a source would apply the predicate by its own rules, and could drop other rows");
+  static final Reason SHARED_SIDE =
+      new Reason("another join reads the same side, which Spark then computes only once");
 
   /** Spark makes a full join a left or right one when the filter also rejects a side's nulls. */
   private static final Set<JoinType> OUTER_JOINS =
@@ -79,34 +79,54 @@ public final class PushKeyFilterThroughFullJoin extends Rewrite<LogicalPlan, Fil
     if (exact.isEmpty()) {
       return declined(INEXACT_KEY, subject);
     }
-    List<Expression> safe = exact.stream().filter(SafeExpressions::neverFails).toList();
-    if (safe.isEmpty()) {
-      return declined(MAY_FAIL, subject);
-    }
     if (UserChecks.anywhereIn(filter)) {
       return declined(Reason.USER_CHECK, subject);
     }
-    // Fewer rows mean fewer partitions after each shuffle, above the join and inside its sides.
-    if (context.placementMatters()
-        || Trees.nodes((LogicalPlan) filter).anyMatch(RowPlacement::matters)) {
+    // Fewer rows mean fewer partitions after each shuffle, also in a stage shared with the join.
+    if (Trees.nodes(context.root()).anyMatch(RowPlacement::matters)) {
       return declined(Reason.PLACEMENT_MATTERS, subject);
+    }
+    if (sharesSide(join, context)) {
+      return declined(SHARED_SIDE, subject);
+    }
+    List<JoinSide> sides =
+        List.of(new JoinSide(join.left(), keys::onLeft), new JoinSide(join.right(), keys::onRight));
+    List<Expression> safe =
+        exact.stream().filter(p -> sides.stream().allMatch(side -> side.cannotFail(p))).toList();
+    if (safe.isEmpty()) {
+      return declined(MAY_FAIL, subject);
+    }
+    List<Expression> pushed = safe.stream().filter(p -> Readers.agreeWithSpark(keys, p)).toList();
+    if (pushed.isEmpty()) {
+      return declined(INEXACT_READER, subject);
     }
     return applied(
         () -> {
-          LogicalPlan left = filtered(join.left(), safe, keys::onLeft);
-          LogicalPlan right = filtered(join.right(), safe, keys::onRight);
-          LogicalPlan narrowed = join.withNewChildren(Scala.seq(List.of(left, right)));
+          List<LogicalPlan> filtered = sides.stream().map(side -> side.filtered(pushed)).toList();
+          LogicalPlan narrowed = join.withNewChildren(Scala.seq(filtered));
           return filter.withNewChildren(Scala.seqOf(DONE.set(narrowed, true)));
         },
         PUSHED,
         subject,
-        safe.size() + " of " + onKeys.size() + " key predicates");
+        pushed.size() + " of " + onKeys.size() + " key predicates");
   }
 
-  /** Spark's own pushdown has already run, so it is called again for the new filter. */
-  private static LogicalPlan filtered(
-      LogicalPlan side, List<Expression> predicates, Function<Expression, Expression> forSide) {
-    Filter filter = new Filter(Expressions.and(predicates.stream().map(forSide).toList()), side);
-    return PushDownPredicates.apply(UnwrapCastInBinaryComparison.apply(filter));
+  /**
+   * Spark computes and shuffles such a side once for both joins, unless their filters differ. In a
+   * stack of joins they do not, since the predicate goes all the way down.
+   */
+  private static boolean sharesSide(Join join, Context<LogicalPlan> context) {
+    return context.ancestors().stream().noneMatch(above -> DONE.of(above).isPresent())
+        && joinsWithSideOf(join, context.root()) > joinsWithSideOf(join, join);
+  }
+
+  private static long joinsWithSideOf(Join join, LogicalPlan within) {
+    return Trees.nodesOf(Join.class, within)
+        .filter(
+            other ->
+                Scala.stream(other.children())
+                    .anyMatch(
+                        side -> side.sameResult(join.left()) || side.sameResult(join.right())))
+        .count();
   }
 }

@@ -7,7 +7,6 @@ import static dev.bellows.rewrite.Outcome.skipped;
 import dev.bellows.catalyst.Bytes;
 import dev.bellows.catalyst.Executions;
 import dev.bellows.catalyst.Expressions;
-import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Tag;
 import dev.bellows.rewrite.Context;
@@ -50,6 +49,8 @@ public final class ClusterPartitionedWrite
   static final Reason NOT_SCATTERED = new Reason("the rows are already grouped by partition value");
   static final Reason FILES_ARE_FINE =
       new Reason("the files are large enough that a shuffle would cost more than it saves");
+  static final Reason CANNOT_SPLIT =
+      new Reason("optimizeSkewsInRebalancePartitions is off, so one task would get a whole value");
 
   private static final Tag<Boolean> OURS = new Tag<>("clustersWrite");
 
@@ -73,28 +74,34 @@ public final class ClusterPartitionedWrite
       return skipped();
     }
     String subject = "write partitioned by " + Expressions.columnNames(keys);
-    Optional<Reason> objection = objection(write, context);
+    WriteInput input = WriteInput.of(query, keys);
+    Optional<Reason> objection = input.objection().or(() -> objection(write, context));
     if (objection.isPresent()) {
       return declined(objection.get(), subject);
     }
-    long bytes = Inputs.bytes(query).orElse(Long.MAX_VALUE);
-    KeySample sample = KeySample.take(query, keys, context.session());
+    List<SourceSize> sources = input.sources().stream().map(SourceSize::new).toList();
+    long stored = sources.stream().mapToLong(SourceSize::storedBytes).sum();
+    if (stored < context.settings().minBytes()) {
+      return declined(Reason.BELOW_FLOOR, subject);
+    }
+    KeySample sample = KeySample.take(input, context.session());
     String evidence =
         String.format(
             Locale.ROOT,
             "%,d tasks read %s and meet about %,.0f values each",
             sample.tasks(),
-            Bytes.text(Inputs.bytes(query)),
+            Bytes.text(stored),
             sample.valuesPerTask());
     if (!sample.isScattered()) {
       return declined(NOT_SCATTERED, subject, evidence);
     }
-    if (bytes / sample.surplusFiles() > costOfFileInBytes(write.outputPath(), context.conf())) {
+    double shuffled = rowsWritten(sources, sample, context) * SourceSize.rowBytes(query);
+    if (shuffled / sample.surplusFiles() > costOfFileInBytes(write.outputPath(), context.conf())) {
       return declined(FILES_ARE_FINE, subject, evidence);
     }
+    Option<Object> taskSize = bytesPerTask(Math.min(stored, (long) shuffled), context);
     RebalancePartitions shuffle =
-        new RebalancePartitions(
-            Scala.<Expression>seq(keys), query, Option.empty(), bytesPerTask(bytes, context));
+        new RebalancePartitions(Scala.<Expression>seq(keys), query, Option.empty(), taskSize);
     return applied(
         () -> write.withNewChildren(Scala.seqOf(OURS.set(shuffle, true))),
         CLUSTERED,
@@ -104,21 +111,35 @@ public final class ClusterPartitionedWrite
 
   private static Optional<Reason> objection(
       InsertIntoHadoopFsRelationCommand write, Context<LogicalPlan> context) {
-    if (Inputs.bytes(write.query()).orElse(Long.MAX_VALUE) < context.settings().minBytes()) {
-      return Optional.of(Reason.BELOW_FLOOR);
-    }
     if (!context.conf().adaptiveExecutionEnabled()) {
       return Optional.of(Reason.ADAPTIVE_OFF);
     }
-    if (write.bucketSpec().isDefined()) {
+    if (!(Boolean)
+        context.conf().getConf(SQLConf.ADAPTIVE_OPTIMIZE_SKEWS_IN_REBALANCE_PARTITIONS_ENABLED())) {
+      return Optional.of(CANNOT_SPLIT);
+    }
+    if (!Executions.isPlanningToRun(context.session())) {
+      return Optional.of(NOT_RUNNING);
+    }
+    if (write.bucketSpec().isDefined() || layoutWasAskedFor(context)) {
       return Optional.of(WriteInput.USERS_LAYOUT);
     }
-    return WriteInput.objection(write.query())
-        .or(
-            () ->
-                Optional.of(NOT_RUNNING)
-                    .filter(r -> !Executions.isPlanningToRun(context.session())))
-        .or(() -> Optional.of(MAY_NOT_RUN).filter(r -> mayNotRun(write, context)));
+    return mayNotRun(write, context) ? Optional.of(MAY_NOT_RUN) : Optional.empty();
+  }
+
+  /** The optimizer has by now removed a sort that the rows already obey, and the like. */
+  private static boolean layoutWasAskedFor(Context<LogicalPlan> context) {
+    return Executions.currentId(context.session())
+        .flatMap(Executions::running)
+        .filter(execution -> WriteInput.setsLayout(execution.analyzed()))
+        .isPresent();
+  }
+
+  private static double rowsWritten(
+      List<SourceSize> sources, KeySample sample, Context<LogicalPlan> context) {
+    // The sample may have missed a branch of a union that filters less.
+    double growth = sources.size() > 1 ? Math.max(1, sample.growth()) : sample.growth();
+    return growth * sources.stream().mapToDouble(source -> source.rows(context.session())).sum();
   }
 
   /** Spark runs a shuffle before the command looks at its save mode. */

@@ -1,84 +1,104 @@
 package dev.bellows.write;
 
-import dev.bellows.catalyst.Scala;
+import java.io.Serializable;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.function.FlatMapFunction;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.NamedExpression;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.execution.CommandExecutionMode;
 
-/**
- * How a write's partition values are spread over its tasks, seen in the first rows of a few tasks.
- *
- * @param valuesPerTask the mean number of values that a sampled task met
- * @param values the number of values that they met between them
- */
-record KeySample(int tasks, int sampledTasks, double valuesPerTask, long values) {
-  private static final int MIN_SAMPLED_TASKS = 2;
+/** How a write's partition values are spread over its tasks, seen in the first rows of a few. */
+record KeySample(int tasks, List<Seen> sampled) {
+  private static final int MIN_SAMPLED_TASKS = 4;
   private static final int MAX_SAMPLED_TASKS = 8;
-  private static final int ROWS_PER_TASK = 50_000;
+  private static final int ROWS_READ_PER_TASK = 32_768;
+
+  /** Bounds a sample whose rows are multiplied by a join or a generator. */
+  private static final int ROWS_MADE_PER_TASK = 1 << 20;
+
+  /**
+   * What one task met.
+   *
+   * @param values hashes, so that no value leaves its executor
+   * @param growth rows made for each row read
+   */
+  record Seen(Set<Integer> values, double growth) implements Serializable {}
 
   /** Runs one small job, which reads only the columns that the keys and filters need. */
-  static KeySample take(LogicalPlan query, List<Attribute> keys, SparkSession session) {
-    Project keysOnly = new Project(Scala.<NamedExpression>seq(keys), query);
+  static KeySample take(WriteInput input, SparkSession session) {
     JavaRDD<InternalRow> rows =
         session
             .sessionState()
-            .executePlan(keysOnly, CommandExecutionMode.SKIP())
+            .executePlan(input.firstKeysOfEachTask(ROWS_READ_PER_TASK), CommandExecutionMode.SKIP())
             .toRdd()
             .toJavaRDD();
     int tasks = rows.getNumPartitions();
-    if (tasks < MIN_SAMPLED_TASKS) {
-      return new KeySample(tasks, 0, 0, 0);
+    if (tasks < 2) {
+      return new KeySample(tasks, List.of());
     }
     int oneWave = Math.max(MIN_SAMPLED_TASKS, session.sparkContext().defaultParallelism());
-    int sampled = Math.min(tasks, Math.min(oneWave, MAX_SAMPLED_TASKS));
-    int[] evenlySpaced = IntStream.range(0, sampled).map(i -> i * tasks / sampled).toArray();
-    List<Integer>[] seen = rows.mapPartitions(new DistinctHashes()).collectPartitions(evenlySpaced);
-    return new KeySample(
-        tasks,
-        sampled,
-        Arrays.stream(seen).mapToInt(List::size).average().orElseThrow(),
-        Arrays.stream(seen).flatMap(List::stream).distinct().count());
+    int count = Math.min(tasks, Math.min(oneWave, MAX_SAMPLED_TASKS));
+    int[] evenlySpaced =
+        IntStream.range(0, count).map(i -> (2 * i + 1) * tasks / (2 * count)).toArray();
+    List<Seen>[] seen = rows.mapPartitions(new Look()).collectPartitions(evenlySpaced);
+    return new KeySample(tasks, Arrays.stream(seen).flatMap(List::stream).toList());
+  }
+
+  double valuesPerTask() {
+    return sampled.stream().mapToInt(task -> task.values().size()).average().orElse(0);
   }
 
   /** Whether different tasks meet the same values, so that each writes its own file for them. */
   boolean isScattered() {
-    return valuesPerTask > 1 && valuesPerTask * sampledTasks >= 1.25 * values;
+    return valuesPerTask() > 1 && repeats() >= files() / 5.0;
   }
 
-  /** The files that a shuffle would save, if all tasks are like the sampled ones. */
-  long surplusFiles() {
-    return Math.round(valuesPerTask * (tasks - 1));
+  /** The files that a shuffle would save, if all tasks repeat as many values as the sampled. */
+  double surplusFiles() {
+    return repeats() * (tasks - 1.0) / (sampled.size() - 1);
   }
 
-  /** Hashes, so that no value leaves its executor. */
-  private static final class DistinctHashes
-      implements FlatMapFunction<Iterator<InternalRow>, Integer> {
+  /** The highest, since too low a figure would make a large shuffle look cheap. */
+  double growth() {
+    return sampled.stream().mapToDouble(Seen::growth).max().orElse(1);
+  }
+
+  private long files() {
+    return sampled.stream().mapToLong(task -> task.values().size()).sum();
+  }
+
+  private long repeats() {
+    return files() - sampled.stream().flatMap(task -> task.values().stream()).distinct().count();
+  }
+
+  private static final class Look implements FlatMapFunction<Iterator<InternalRow>, Seen> {
     private static final long serialVersionUID = 1;
 
     @Override
-    public Iterator<Integer> call(Iterator<InternalRow> rows) {
+    public Iterator<Seen> call(Iterator<InternalRow> rows) {
       Set<Integer> hashes = new HashSet<>();
+      int made = 0;
       try {
-        for (int i = 0; i < ROWS_PER_TASK && rows.hasNext(); i++) {
+        for (; made < ROWS_MADE_PER_TASK && rows.hasNext(); made++) {
           hashes.add(rows.next().hashCode());
         }
       } catch (Exception badRowOrFile) {
         // The write itself meets the same error, and reports it as stock Spark does.
-        hashes.clear();
+        return Collections.emptyIterator();
       }
-      return hashes.iterator();
+      // A scan counts whole batches, and a local table counts nothing.
+      long read =
+          Math.min(
+              TaskContext.get().taskMetrics().inputMetrics().recordsRead(), ROWS_READ_PER_TASK);
+      return List.of(new Seen(hashes, read == 0 ? 1 : (double) made / read)).iterator();
     }
   }
 }

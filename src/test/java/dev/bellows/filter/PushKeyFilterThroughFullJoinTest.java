@@ -1,7 +1,9 @@
 package dev.bellows.filter;
 
 import static dev.bellows.filter.PushKeyFilterThroughFullJoin.INEXACT_KEY;
+import static dev.bellows.filter.PushKeyFilterThroughFullJoin.INEXACT_READER;
 import static dev.bellows.filter.PushKeyFilterThroughFullJoin.MAY_FAIL;
+import static dev.bellows.filter.PushKeyFilterThroughFullJoin.SHARED_SIDE;
 import static dev.bellows.testing.Tables.customers;
 import static dev.bellows.testing.Tables.sales;
 import static org.apache.spark.sql.functions.col;
@@ -12,10 +14,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.RuleName;
+import dev.bellows.testing.Folders;
 import dev.bellows.testing.Result;
 import dev.bellows.testing.RuleFixture;
 import dev.bellows.testing.Tables;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.apache.spark.api.java.function.MapFunction;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.FileSourceScanExec;
@@ -31,7 +39,7 @@ class PushKeyFilterThroughFullJoinTest {
       strings = {
         "customer < 0",
         "customer IN (-15, 3, 470, 900)",
-        "customer IS NULL",
+        "customer IS NOT NULL AND customer < 1.5D AND amount > 50",
         "customer % 100 = 0 OR customer IS NULL",
         "NOT (customer <=> 5) AND customer BETWEEN 1 AND 9 AND amount > 50"
       })
@@ -105,6 +113,91 @@ class PushKeyFilterThroughFullJoinTest {
   }
 
   @Test
+  void leavesDecimalThatOverflowsLong() {
+    String wide =
+        "SELECT decimal_key AS k, a FROM VALUES (1BD, 1), (9999999999999999999BD, 0) t(decimal_key, a)";
+    rule.with("spark.sql.ansi.enabled", "true")
+        .on(
+            spark ->
+                Tables.parquet(spark, wide)
+                    .join(Tables.parquet(spark, wide).toDF("k", "b"), "k", "full")
+                    .where("nvl(a, 0) + nvl(b, 0) > 0 AND bigint(k) % 2 = 1"))
+        .declines(MAY_FAIL);
+  }
+
+  @Test
+  void doesNotComputeKeyOfRowsThatAJoinDiscards() {
+    rule.with("spark.sql.ansi.enabled", "true")
+        .on(
+            spark ->
+                codes(spark, "bad")
+                    .join(sales(spark).select("id").where("id % 2 = 1"), "id")
+                    .selectExpr("int(code) AS customer")
+                    .join(customers(spark), "customer", "full")
+                    .where("customer < 9"))
+        .declines(MAY_FAIL);
+  }
+
+  @Test
+  void servesKeyThatIsParsedForEveryRow() {
+    rule.with("spark.sql.ansi.enabled", "true")
+        .on(
+            spark ->
+                codes(spark, "70")
+                    .selectExpr("int(code) AS customer")
+                    .join(customers(spark), "customer", "full")
+                    .where(col("customer").between(1, 9)))
+        .applies();
+  }
+
+  @Test
+  void keepsBrokenJsonRecords() throws IOException {
+    Path file =
+        Files.writeString(
+            Folders.fresh("rows.json"), "{\"customer\":1,\"a\":1}\n{\"customer\":2,\"a\":\n");
+    RuleFixture.Program joined =
+        spark ->
+            spark
+                .read()
+                .schema("customer INT, a INT")
+                .json(file.toString())
+                .join(customers(spark), "customer", "full");
+    rule.on(spark -> joined.apply(spark).where("customer IS NULL")).declines(INEXACT_READER);
+    rule.on(spark -> joined.apply(spark).where("customer < 3")).applies();
+  }
+
+  @Test
+  void doesNotLetDatabaseCompareText() {
+    rule.on(
+            spark ->
+                spark
+                    .baseRelationToDataFrame(new CaseBlindTable(spark.sqlContext()))
+                    .join(customers(spark), "city", "full")
+                    .where("city <> 'city1'"))
+        .declines(INEXACT_READER);
+  }
+
+  @Test
+  void leavesSideThatAnotherJoinShares() {
+    rule.on(spark -> joined(spark).where("customer < 5").union(joined(spark).where("customer > 7")))
+        .declines(SHARED_SIDE);
+  }
+
+  @Test
+  void keepsRowsThatAreGroupedByTheUsersFunction() {
+    rule.on(
+            spark ->
+                customers(spark)
+                    .groupByKey(
+                        (MapFunction<Row, String>) row -> row.getString(1), Encoders.STRING())
+                    .count()
+                    .toDF("city", "n")
+                    .join(customers(spark), "city", "full")
+                    .where("city = 'city1'"))
+        .declines(Reason.USER_CHECK);
+  }
+
+  @Test
   void keepsRowsThatTheUsersCheckRejects() {
     rule.onFailing(
             "",
@@ -146,6 +239,11 @@ class PushKeyFilterThroughFullJoinTest {
   void keepsSeededValues() {
     rule.on(spark -> joined(spark).where("customer < 0").select(col("customer"), rand(1)))
         .declines(Reason.PLACEMENT_MATTERS);
+  }
+
+  private static Dataset<Row> codes(SparkSession spark, String second) {
+    return Tables.parquet(
+        spark, "SELECT * FROM VALUES (1L, '5'), (2L, '" + second + "') t(id, code)");
   }
 
   private static Dataset<Row> joined(SparkSession spark) {

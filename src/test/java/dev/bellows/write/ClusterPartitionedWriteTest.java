@@ -5,6 +5,8 @@ import static dev.bellows.testing.Tables.opaque;
 import static dev.bellows.testing.Tables.sales;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
+import static org.apache.spark.sql.functions.rand;
+import static org.apache.spark.sql.functions.udf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bellows.rewrite.Reason;
@@ -13,11 +15,19 @@ import dev.bellows.testing.Folders;
 import dev.bellows.testing.Result;
 import dev.bellows.testing.RuleFixture;
 import dev.bellows.testing.RuleFixture.Program;
+import dev.bellows.testing.Sessions;
 import dev.bellows.testing.Tables;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.UUID;
+import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.expressions.UserDefinedFunction;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.util.LongAccumulator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -30,12 +40,22 @@ class ClusterPartitionedWriteTest {
   @ParameterizedTest
   @ValueSource(strings = {"parquet", "orc", "csv", "json"})
   void writesOneFileForEachSmallPartition(String format) {
+    String source = Folders.fresh("in").toString();
+    Dataset<Row> rows = sales(Sessions.stock());
+    rows.write().format(format).save(source);
     Result result =
         rule.on(
                 spark -> {
                   String path = Folders.fresh("out").toString();
-                  sales(spark).write().format(format).partitionBy("shop").save(path);
-                  return spark.read().format(format).load(path);
+                  DataFrameReader reader = spark.read().format(format).schema(rows.schema());
+                  reader
+                      .option("mode", "FAILFAST")
+                      .load(source)
+                      .write()
+                      .format(format)
+                      .partitionBy("shop")
+                      .save(path);
+                  return reader.load(path);
                 })
             .applies();
     assertThat(result.frame().inputFiles()).hasSize(SHOPS);
@@ -98,30 +118,30 @@ class ClusterPartitionedWriteTest {
 
   @Test
   void leavesRowsThatAreAlreadyGrouped() {
-    rule.on(byShop(spark -> sales(spark).withColumn("shop", expr("id DIV 1000"))))
+    rule.on(byShop(spark -> twoShops(spark).withColumn("shop", expr("id DIV 100"))))
         .declines(ClusterPartitionedWrite.NOT_SCATTERED);
-    rule.on(byShop(spark -> sales(spark).withColumn("shop", expr("1"))))
+    rule.on(byShop(spark -> twoShops(spark).withColumn("shop", expr("1"))))
         .declines(ClusterPartitionedWrite.NOT_SCATTERED);
   }
 
   @Test
   void leavesFilesThatAreLargeEnough() {
     rule.with("spark.sql.files.openCostInBytes", "1k")
-        .on(byShop(Tables::sales))
+        .on(byShop(ClusterPartitionedWriteTest::twoShops))
         .declines(ClusterPartitionedWrite.FILES_ARE_FINE);
   }
 
   @Test
   void leavesTheUsersLayout() {
-    rule.on(byShop(spark -> sales(spark).sortWithinPartitions("amount").where("id > 1")))
+    rule.on(byShop(spark -> twoShops(spark).sortWithinPartitions(col("id").desc()).where("id > 1")))
         .declines(WriteInput.USERS_LAYOUT);
-    rule.on(byShop(spark -> sales(spark).repartition(3).drop("amount")))
+    rule.on(byShop(spark -> twoShops(spark).repartition(3).withColumn("a", col("id"))))
         .declines(WriteInput.USERS_LAYOUT);
-    rule.on(byShop(spark -> sales(spark).hint("rebalance"))).declines(WriteInput.USERS_LAYOUT);
+    rule.on(byShop(spark -> twoShops(spark).hint("rebalance"))).declines(WriteInput.USERS_LAYOUT);
     rule.on(
             spark -> {
               String table = newTableName();
-              sales(spark).write().partitionBy("shop").bucketBy(2, "id").saveAsTable(table);
+              twoShops(spark).write().partitionBy("shop").bucketBy(2, "id").saveAsTable(table);
               return spark.table(table);
             })
         .declines(WriteInput.USERS_LAYOUT);
@@ -129,27 +149,147 @@ class ClusterPartitionedWriteTest {
 
   @Test
   void leavesInputThatMayHideSort() {
-    rule.on(byShop(spark -> opaque(sales(spark)))).declines(WriteInput.OPAQUE);
-    rule.on(byShop(spark -> sales(spark).sortWithinPartitions("amount").cache()))
+    rule.on(byShop(spark -> opaque(twoShops(spark)))).declines(WriteInput.OPAQUE);
+    rule.on(byShop(spark -> twoShops(spark).sortWithinPartitions(col("id").desc()).cache()))
         .declines(WriteInput.OPAQUE);
   }
 
   @Test
   void leavesInputThatRetryCouldChange() {
-    rule.on(byShop(spark -> sales(spark).withColumn("shop", expr("int(rand(3) * 4)"))))
+    rule.on(byShop(spark -> twoShops(spark).withColumn("shop", expr("int(rand(3) * 2)"))))
         .declines(WriteInput.NOT_REPEATABLE);
   }
 
   @Test
   void doesNotSampleUsersChecks() {
-    rule.on(byShop(spark -> sales(spark).where("assert_true(amount < 200) IS NULL")))
+    rule.on(byShop(spark -> twoShops(spark).where("assert_true(id < 500) IS NULL")))
         .declines(Reason.USER_CHECK);
   }
 
   @Test
-  void doesNotSampleJoins() {
-    rule.on(byShop(spark -> sales(spark).join(customers(spark), "customer")))
+  void servesRandomValuesAndCallsUdfOnceForEachRow() {
+    List<LongAccumulator> calls = new ArrayList<>();
+    rule.on(
+            byShop(
+                spark -> {
+                  LongAccumulator counter = spark.sparkContext().longAccumulator();
+                  calls.add(counter);
+                  return twoShops(spark).withColumn("amount", counting(counter).apply(col("id")));
+                }))
+        .applies();
+    assertThat(calls).extracting(LongAccumulator::value).containsExactly(400L, 400L);
+    rule.on(
+            byShop(
+                spark ->
+                    twoShops(spark)
+                        .select(
+                            col("*"), rand(3).as("r"), expr("monotonically_increasing_id() AS n"))))
+        .applies();
+  }
+
+  @Test
+  void leavesUdfThatRetryCouldChange() {
+    rule.on(
+            byShop(
+                spark -> {
+                  UserDefinedFunction udf = counting(spark.sparkContext().longAccumulator());
+                  return twoShops(spark).withColumn("x", udf.asNondeterministic().apply(col("id")));
+                }))
+        .declines(WriteInput.NOT_REPEATABLE);
+  }
+
+  @Test
+  void servesJoinToSmallLookup() {
+    Result result =
+        rule.on(
+                byShop(
+                    spark ->
+                        Tables.parquet(
+                                spark,
+                                "SELECT int(id) AS customer, int(id % 2) AS shop FROM range(0, 50, 1, 1)")
+                            .join(sales(spark).drop("shop"), "customer")))
+            .applies();
+    assertThat(result.frame().inputFiles()).hasSize(2);
+  }
+
+  @Test
+  void doesNotSampleShuffledJoins() {
+    rule.with("spark.sql.autoBroadcastJoinThreshold", "-1")
+        .on(byShop(spark -> sales(spark).where("shop < 2").join(customers(spark), "customer")))
         .declines(WriteInput.NOT_ONE_STAGE);
+  }
+
+  @Test
+  void countsRowsAndNotStoredBytes() {
+    String compressible = "SELECT 0L AS a, int(id % 2) AS shop FROM range(0, 20000, 1, 2)";
+    RuleFixture cheapFiles = rule.with("spark.sql.files.openCostInBytes", "256k");
+    cheapFiles
+        .on(byShop(spark -> Tables.parquet(spark, compressible)))
+        .declines(ClusterPartitionedWrite.FILES_ARE_FINE);
+    cheapFiles
+        .on(byShop(spark -> twoShops(spark).withColumn("n", expr("explode(sequence(1, 50))"))))
+        .declines(ClusterPartitionedWrite.FILES_ARE_FINE);
+    cheapFiles.on(byShop(spark -> sales(spark).where("amount = 1 AND shop < 2"))).applies();
+  }
+
+  @Test
+  void weighsEveryBranchOfUnion() {
+    rule.with("spark.sql.files.openCostInBytes", "256k")
+        .on(
+            byShop(
+                spark -> twoShops(spark).union(spark.range(0, 20000, 1, 1).selectExpr("id", "9"))))
+        .declines(ClusterPartitionedWrite.FILES_ARE_FINE);
+  }
+
+  @Test
+  void readsPartitionedTableByItsFolders() {
+    Result result =
+        rule.on(
+                byShop(
+                    spark -> {
+                      String table = newTableName();
+                      twoShops(spark)
+                          .selectExpr("*", "id DIV 100 AS day")
+                          .coalesce(1)
+                          .write()
+                          .partitionBy("day")
+                          .saveAsTable(table);
+                      return spark.table(table).where("day > 1");
+                    }))
+            .applies();
+    assertThat(result.frame().inputFiles()).hasSize(2);
+  }
+
+  @Test
+  void leavesSourceThatIsPartitionedByTheSameColumn() {
+    String source = Folders.fresh("in").toString();
+    Sessions.stock()
+        .range(0, 400, 1, 1)
+        .selectExpr("id", "id % 4 AS shop")
+        .write()
+        .partitionBy("shop")
+        .parquet(source);
+    rule.on(byShop(spark -> spark.read().parquet(source)))
+        .declines(ClusterPartitionedWrite.NOT_SCATTERED);
+  }
+
+  @Test
+  void leavesLayoutThatTheOptimizerRemoved() {
+    rule.on(
+            byShop(
+                spark ->
+                    twoShops(spark)
+                        .sortWithinPartitions("id")
+                        .withColumn("a", col("id"))
+                        .withColumn("b", col("a"))))
+        .declines(WriteInput.USERS_LAYOUT);
+  }
+
+  @Test
+  void needsHotPartitionsToBeSplit() {
+    rule.with("spark.sql.adaptive.optimizeSkewsInRebalancePartitions.enabled", "false")
+        .on(byShop(ClusterPartitionedWriteTest::twoShops))
+        .declines(ClusterPartitionedWrite.CANNOT_SPLIT);
   }
 
   @Test
@@ -182,8 +322,9 @@ class ClusterPartitionedWriteTest {
         .on(
             spark -> {
               String path = Folders.fresh("out").toString();
-              sales(spark).coalesce(1).write().partitionBy("shop").parquet(path);
-              Dataset<Row> update = sales(spark).where("shop < 3").withColumn("amount", col("id"));
+              twoShops(spark).coalesce(1).write().partitionBy("shop").parquet(path);
+              Dataset<Row> update =
+                  twoShops(spark).where("id % 4 = 0").selectExpr("id", "int(id % 8) AS shop");
               update.write().mode("overwrite").partitionBy("shop").parquet(path);
               return spark.read().parquet(path);
             })
@@ -212,11 +353,25 @@ class ClusterPartitionedWriteTest {
   @Test
   void needsAdaptiveExecutionAndEnoughInput() {
     rule.with("spark.sql.adaptive.enabled", "false")
-        .on(byShop(Tables::sales))
+        .on(byShop(ClusterPartitionedWriteTest::twoShops))
         .declines(Reason.ADAPTIVE_OFF);
     rule.with("spark.bellows.minBytes", "16m")
-        .on(byShop(Tables::sales))
+        .on(byShop(ClusterPartitionedWriteTest::twoShops))
         .declines(Reason.BELOW_FLOOR);
+  }
+
+  /** Two tasks, each with rows of both shops. */
+  private static Dataset<Row> twoShops(SparkSession spark) {
+    return spark.range(0, 400, 1, 2).selectExpr("id", "int(id % 2) AS shop");
+  }
+
+  private static UserDefinedFunction counting(LongAccumulator calls) {
+    UDF1<Long, Long> identity =
+        value -> {
+          calls.add(1);
+          return value;
+        };
+    return udf(identity, DataTypes.LongType);
   }
 
   /** Writes the rows partitioned by shop, and reads them back. */

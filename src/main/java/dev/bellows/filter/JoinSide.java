@@ -1,0 +1,75 @@
+package dev.bellows.filter;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.bellows.catalyst.Expressions;
+import dev.bellows.catalyst.SafeExpressions;
+import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.Trees;
+import java.util.List;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.optimizer.PushDownPredicates;
+import org.apache.spark.sql.catalyst.optimizer.UnwrapCastInBinaryComparison;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
+import org.apache.spark.sql.types.IntegralType;
+
+/**
+ * One input of a join, about to be filtered.
+ *
+ * @param translation turns a predicate on the merged keys into one on this side's keys
+ */
+record JoinSide(LogicalPlan plan, UnaryOperator<Expression> translation) {
+  /**
+   * On its way down a predicate takes in the expressions that compute the key. They may fail on
+   * rows that a filter or a join used to keep from them.
+   */
+  boolean cannotFail(Expression predicate) {
+    if (!SafeExpressions.neverFails(predicate)) {
+      return false;
+    }
+    if (Trees.nodes(plan).allMatch(JoinSide::keepsEveryRow)) {
+      return true;
+    }
+    Set<Expression> before = conditions(plan).collect(toSet());
+    return conditions(filtered(List.of(predicate)))
+        .allMatch(condition -> before.contains(condition) || SafeExpressions.neverFails(condition));
+  }
+
+  /** Spark's own pushdown has already run, so it is called again for the new filter. */
+  LogicalPlan filtered(List<Expression> predicates) {
+    Expression condition = Expressions.and(predicates.stream().map(translation).toList());
+    LogicalPlan filter = new Filter(condition, plan);
+    // A scan cannot use a cast column. Spark's unwrapping is exact for integers, not for times.
+    if (Trees.nodesOf(Cast.class, condition)
+        .allMatch(cast -> cast.child().dataType() instanceof IntegralType)) {
+      filter = UnwrapCastInBinaryComparison.apply(filter);
+    }
+    LogicalPlan pushed = PushDownPredicates.apply(filter);
+    // IS NOT NULL makes a column non-nullable, which the operators above do not expect.
+    return pushed.output().equals(plan.output())
+        ? pushed
+        : new Project(Scala.seq(Scala.<NamedExpression>list(plan.output())), pushed);
+  }
+
+  private static boolean keepsEveryRow(LogicalPlan operator) {
+    return operator instanceof Project
+        || operator instanceof Union
+        || operator.children().isEmpty();
+  }
+
+  private static Stream<Expression> conditions(LogicalPlan root) {
+    return Trees.nodes(root)
+        .filter(operator -> operator instanceof Filter || operator instanceof Join)
+        .flatMap(operator -> Scala.stream(operator.expressions()))
+        .flatMap(condition -> Expressions.conjuncts(condition).stream());
+  }
+}
