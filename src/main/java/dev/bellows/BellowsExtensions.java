@@ -8,6 +8,7 @@ import dev.bellows.chain.FoldColumnChain;
 import dev.bellows.chain.GroupWindowsByKey;
 import dev.bellows.chain.HiddenCopy;
 import dev.bellows.chain.KeepCodeCompilable;
+import dev.bellows.chain.PlanProjectionsOneByOne;
 import dev.bellows.chain.RemoveStrayNodes;
 import dev.bellows.chain.SealPlan;
 import dev.bellows.chain.UnfoldWhereNeeded;
@@ -70,6 +71,7 @@ public final class BellowsExtensions implements SparkSessionExtensionsProvider {
 
       // When the physical plan is made, and just before code is generated for it.
       spark.injectPlannerStrategy(s -> new Fence.Remove());
+      spark.injectPlannerStrategy(PlanProjectionsOneByOne::new);
       spark.injectColumnar(s -> BeforeCodegen.run(new Driver<>(s, new KeepCodeCompilable())));
 
       Reports.inject(spark);

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Add;
 import org.apache.spark.sql.catalyst.expressions.Alias;
@@ -17,6 +18,7 @@ import org.apache.spark.sql.catalyst.expressions.CaseWhen;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Coalesce;
 import org.apache.spark.sql.catalyst.expressions.Concat;
+import org.apache.spark.sql.catalyst.expressions.CreateNamedStruct;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GetStructField;
@@ -110,17 +112,34 @@ final class EagerEvaluation {
     if (value instanceof UpdateFields edit
         && edit.fieldOps().size() == 1
         && edit.fieldOps().head() instanceof WithField field) {
-      Set<List<String>> inField = new HashSet<>();
-      Set<List<String>> elsewhere = new HashSet<>();
-      for (List<String> path : paths) {
-        if (path.get(0).equals(field.name())) {
-          inField.add(path.subList(1, path.size()));
-        } else {
-          elsewhere.add(path);
-        }
-      }
-      return isCovered(field.valExpr(), inField) && isCovered(edit.structExpr(), elsewhere);
+      Set<List<String>> elsewhere =
+          paths.stream()
+              .filter(path -> !path.get(0).equalsIgnoreCase(field.name()))
+              .collect(Collectors.toSet());
+      return isCovered(field.valExpr(), within(field.name(), paths))
+          && isCovered(edit.structExpr(), elsewhere);
+    }
+    if (value instanceof CreateNamedStruct struct) {
+      return IntStream.range(0, struct.valExprs().size())
+          .allMatch(
+              i ->
+                  isCovered(
+                      struct.valExprs().apply(i),
+                      within(struct.names().apply(i).toString(), paths)));
     }
     return SafeExpressions.neverFails(value);
+  }
+
+  private static Set<List<String>> within(String field, Set<List<String>> paths) {
+    return paths.stream()
+        .filter(path -> path.get(0).equals(field))
+        .map(path -> path.subList(1, path.size()))
+        .collect(Collectors.toSet());
+  }
+
+  /** Whether a column or predicate gives a value for every row. */
+  static boolean neverFails(Expression value) {
+    return new EagerEvaluation()
+        .isCovered(value instanceof Alias alias ? alias.child() : value, Set.of());
   }
 }

@@ -5,7 +5,6 @@ import static dev.bellows.rewrite.Outcome.declined;
 import static dev.bellows.rewrite.Outcome.skipped;
 
 import dev.bellows.catalyst.Expressions;
-import dev.bellows.catalyst.SafeExpressions;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Context;
@@ -126,7 +125,7 @@ public final class KeepCodeCompilable extends Rewrite<SparkPlan, SparkPlan> {
         .anyMatch(
             project ->
                 Scala.stream(((ProjectExec) project).projectList())
-                    .filter(column -> !SafeExpressions.neverFails((Expression) column))
+                    .filter(column -> !EagerEvaluation.neverFails((Expression) column))
                     .anyMatch(column -> !isAlwaysComputed(column.exprId(), project, stage)));
   }
 

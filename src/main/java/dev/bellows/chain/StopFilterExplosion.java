@@ -7,7 +7,6 @@ import static dev.bellows.rewrite.Outcome.skipped;
 import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.RowPlacement;
-import dev.bellows.catalyst.SafeExpressions;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.catalyst.UserChecks;
@@ -107,7 +106,8 @@ final class StopFilterExplosion extends Rewrite<LogicalPlan, Filter> {
       plan = Definitions.compute(columns.take(Definitions.in(project).toList()), plan);
     }
     LogicalPlan result = Definitions.keep(top.output(), plan);
-    String evidence = String.format(Locale.ROOT, "pushed down, it would have %,.0f nodes", largest);
+    String evidence =
+        String.format(Locale.ROOT, "pushed down, it would have about %.2g nodes", largest);
     return applied(() -> result, FENCED, subject(exploding), evidence);
   }
 
@@ -141,7 +141,7 @@ final class StopFilterExplosion extends Rewrite<LogicalPlan, Filter> {
                 !node.children().isEmpty()
                     && !(node instanceof Project && RowPlacement.matters(node)))
         .flatMap(node -> Scala.stream(node.expressions()))
-        .anyMatch(expression -> !SafeExpressions.neverFails(expression));
+        .anyMatch(expression -> !EagerEvaluation.neverFails(expression));
   }
 
   private static boolean mayBePrunedByJoin(LogicalPlan base, Context<LogicalPlan> context) {

@@ -8,6 +8,7 @@ public enum RuleName {
   StopFilterExplosion(Group.CHAIN),
   BoundCopyConstraints(Group.CHAIN),
   GroupWindowsByKey(Group.CHAIN),
+  PlanProjectionsOneByOne(Group.CHAIN),
   KeepCodeCompilable(Group.CHAIN),
   PushKeyFilterThroughFullJoin(Group.FILTER),
   UnwrapJoinKeyCasts(Group.JOIN),

@@ -112,6 +112,16 @@ class StopFilterExplosionTest {
   }
 
   @Test
+  void structEditsArePlannedOneByOne() {
+    Result result =
+        RuleFixture.of(RuleName.PlanProjectionsOneByOne)
+            .on(spark -> edit(sales(spark).where("id < 9"), 6))
+            .applies();
+    assertThat(result.frame().queryExecution().executedPlan().toString().length())
+        .isLessThan(result.stockFrame().queryExecution().executedPlan().toString().length() / 3);
+  }
+
+  @Test
   void leavesShortLoops() {
     rule.on(spark -> recode(sales(spark), 3).where("shop = 3")).doesNotApply();
   }
@@ -120,14 +130,17 @@ class StopFilterExplosionTest {
   void plansLoopsThatStockCannot() {
     Dataset<Row> sales = sales(Sessions.bellows());
     assertThat(recode(sales, 200).where("shop = 200").count()).isEqualTo(20_000);
-    Dataset<Row> nested =
-        sales.selectExpr("named_struct('a', named_struct('b', id, 'c', 0), 'd', 0) AS s");
-    for (int i = 0; i < 50; i++) {
-      nested = nested.withColumn("s", col("s").withField("a.b", col("s.a.b").plus(1)));
-    }
-    assertThat(nested.where("s.a.b < 52").collectAsList())
+    assertThat(edit(sales, 50).where("s.a.b < 52").collectAsList())
         .map(Row::toString)
         .containsExactly("[[[50,0],0]]", "[[[51,0],0]]");
+  }
+
+  private static Dataset<Row> edit(Dataset<Row> frame, int times) {
+    frame = frame.selectExpr("named_struct('a', named_struct('b', id, 'c', 0), 'd', 0) AS s");
+    for (int i = 0; i < times; i++) {
+      frame = frame.withColumn("s", col("s").withField("a.b", col("s.a.b").plus(1)));
+    }
+    return frame;
   }
 
   /** Moves every shop up by one, up to {@code times}. */
