@@ -5,6 +5,7 @@ import dev.bellows.catalyst.Tag;
 import dev.bellows.catalyst.Trees;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.AnalysisHelper;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
@@ -34,7 +35,7 @@ public final class ExpandChainsInCommands extends Rule<LogicalPlan> {
     boolean changed = false;
     for (int i = 0; i < arguments.length; i++) {
       if (arguments[i] instanceof LogicalPlan query && Chains.anyIn(query)) {
-        arguments[i] = expand(query);
+        arguments[i] = AnalysisHelper.allowInvokingTransformsInAnalyzer(() -> expand(query));
         changed = true;
       }
     }

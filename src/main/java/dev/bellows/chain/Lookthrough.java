@@ -8,7 +8,9 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
@@ -67,11 +69,18 @@ final class Lookthrough {
   }
 
   private static boolean readsMetadata(LogicalPlan operator) {
-    return Scala.stream(operator.children())
-        .flatMap(child -> Scala.stream(child.metadataOutput()))
-        .anyMatch(
-            column ->
-                operator.references().contains(column) && !operator.inputSet().contains(column));
+    Set<ExprId> metadata =
+        Scala.stream(operator.children())
+            .flatMap(child -> Scala.stream(child.metadataOutput()))
+            .map(Attribute::exprId)
+            .collect(Collectors.toSet());
+    return !metadata.isEmpty()
+        && Trees.expressions(operator)
+            .anyMatch(
+                node ->
+                    node instanceof AttributeReference column
+                        && metadata.contains(column.exprId())
+                        && !operator.inputSet().contains(column));
   }
 
   /** These three operators may use a column that an earlier step dropped or renamed. */

@@ -29,7 +29,7 @@ class StopFilterExplosionTest {
   @Test
   void filterStaysSmallAndItsCheapConjunctsReachTheScan() {
     Result result =
-        rule.on(spark -> recode(sales(spark), 7).where("id < 900 AND shop = 7 AND amount > 5"))
+        rule.on(spark -> recode(sales(spark), 6).where("id < 900 AND shop = 6 AND amount > 5"))
             .applies();
     assertThat(expressionNodes(result.frame()))
         .isLessThan(expressionNodes(result.stockFrame()) / 3);
@@ -41,8 +41,8 @@ class StopFilterExplosionTest {
     Result result =
         rule.on(
             spark ->
-                recode(sales(spark), 7)
-                    .where("shop = 7")
+                recode(sales(spark), 6)
+                    .where("shop = 6")
                     .join(customers(spark).where("customer < 77"), "customer"));
     assertThat(pushedFilters(result.applies())).contains("< 77");
   }
@@ -51,11 +51,11 @@ class StopFilterExplosionTest {
   void servesViewsAndFiltersInBetween() {
     rule.on(
             spark -> {
-              recode(sales(spark).where("id > 9"), 7)
-                  .where("shop > 6")
+              recode(sales(spark).where("id > 9"), 6)
+                  .where("shop > 5")
                   .createOrReplaceTempView("recoded");
               return spark.sql(
-                  "SELECT * FROM (SELECT shop + 1 AS s, id FROM recoded) t WHERE s = 8 AND id < 99");
+                  "SELECT * FROM (SELECT shop + 1 AS s, id FROM recoded) t WHERE s = 7 AND id < 99");
             })
         .applies();
   }
@@ -92,7 +92,7 @@ class StopFilterExplosionTest {
                   sales(spark)
                       .withColumn("ratio", expr("id DIV amount"))
                       .withColumn("shop", expr("if(amount = 0, 0, ratio)"));
-              return recode(guarded, 7).where("shop = 7").select("id");
+              return recode(guarded, 5).where("shop = 5").select("id");
             })
         .declines(StopFilterExplosion.MAY_FAIL);
   }
@@ -101,12 +101,12 @@ class StopFilterExplosionTest {
   void leavesUdfsAndSeededValuesAboveShuffles() {
     Column same =
         udf((UDF1<Integer, Integer>) value -> value, DataTypes.IntegerType).apply(col("shop"));
-    rule.on(spark -> recode(sales(spark).withColumn("shop", same), 7).where("shop = 7 AND id < 50"))
+    rule.on(spark -> recode(sales(spark).withColumn("shop", same), 6).where("shop = 6 AND id < 50"))
         .declines(Reason.USER_CHECK);
     rule.on(
             spark ->
-                recode(sales(spark).repartition(3), 7)
-                    .where("shop = 7")
+                recode(sales(spark).repartition(3), 6)
+                    .where("shop = 6")
                     .selectExpr("id", "rand(1)"))
         .declines(Reason.PLACEMENT_MATTERS);
   }

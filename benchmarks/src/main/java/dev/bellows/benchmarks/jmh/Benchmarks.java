@@ -3,6 +3,7 @@ package dev.bellows.benchmarks.jmh;
 import dev.bellows.benchmarks.Parameters;
 import dev.bellows.benchmarks.UserError;
 import dev.bellows.benchmarks.jobs.Jobs;
+import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
 import org.openjdk.jmh.results.RunResult;
@@ -18,10 +19,14 @@ public final class Benchmarks {
 
   private Benchmarks() {}
 
-  public static void main(String[] args) throws RunnerException {
+  public static void main(String[] args) throws IOException, RunnerException {
     try {
       double scale = Parameters.scale();
-      print(new Runner(options()).run(), scale);
+      if (Parameters.optional("jobs").filter(DriverCosts.NAME::equals).isPresent()) {
+        DriverCosts.print();
+      } else {
+        print(new Runner(options()).run(), scale);
+      }
     } catch (UserError e) {
       System.err.println(e.getMessage());
       System.exit(1);

@@ -12,7 +12,7 @@ public final class Jobs {
   static {
     BY_NAME.put("monthly-totals", new MonthlyTotals());
     BY_NAME.put("with-column", new WithColumnLoop(1_000));
-    BY_NAME.put("with-column-5", new WithColumnLoop(5));
+
     BY_NAME.put("cast-and-rename", new CastAndRename(300));
     BY_NAME.put("case-30", new CaseColumns(30));
     BY_NAME.put("case-300", new CaseColumns(300));

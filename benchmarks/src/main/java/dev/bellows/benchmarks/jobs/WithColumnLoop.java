@@ -10,7 +10,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /** Adds columns to a small table one call at a time; the cost is in building the DataFrame. */
-record WithColumnLoop(int calls) implements Job {
+public record WithColumnLoop(int calls) implements Job {
   @Override
   public Dataset<Row> untuned(SparkSession spark) {
     Dataset<Row> days = spark.table("days");

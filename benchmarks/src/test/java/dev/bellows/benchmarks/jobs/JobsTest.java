@@ -20,10 +20,21 @@ class JobsTest extends WithTestbed {
   @TempDir static Path root;
 
   static Stream<Job> jobs() {
-    // Stock Spark needs a minute for the full loop.
-    return Jobs.names().stream()
-        .map(Jobs::named)
-        .map(job -> job instanceof WithColumnLoop ? new WithColumnLoop(30) : job);
+    return Jobs.names().stream().map(Jobs::named).map(JobsTest::shortened);
+  }
+
+  /** Stock Spark needs minutes for the full loops, at any scale. */
+  private static Job shortened(Job job) {
+    if (job instanceof WithColumnLoop) {
+      return new WithColumnLoop(30);
+    }
+    if (job instanceof CastAndRename) {
+      return new CastAndRename(20);
+    }
+    if (job instanceof CaseColumns) {
+      return new CaseColumns(12);
+    }
+    return job instanceof RecodeThenFilter ? new RecodeThenFilter(4) : job;
   }
 
   @ParameterizedTest
