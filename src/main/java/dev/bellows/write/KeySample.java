@@ -17,9 +17,9 @@ import org.apache.spark.sql.execution.CommandExecutionMode;
 
 /** How a write's partition values are spread over its tasks, seen in the first rows of a few. */
 record KeySample(int tasks, List<Seen> sampled) {
-  private static final int MIN_SAMPLED_TASKS = 4;
+  private static final int MIN_SAMPLED_TASKS = 2;
   private static final int MAX_SAMPLED_TASKS = 8;
-  private static final int ROWS_READ_PER_TASK = 32_768;
+  private static final int ROWS_READ_PER_TASK = 16_384;
 
   /** Bounds a sample whose rows are multiplied by a join or a generator. */
   private static final int ROWS_MADE_PER_TASK = 1 << 20;
@@ -41,11 +41,15 @@ record KeySample(int tasks, List<Seen> sampled) {
             .toRdd()
             .toJavaRDD();
     int tasks = rows.getNumPartitions();
-    if (tasks < 2) {
+    if (tasks < MIN_SAMPLED_TASKS) {
       return new KeySample(tasks, List.of());
     }
-    int oneWave = Math.max(MIN_SAMPLED_TASKS, session.sparkContext().defaultParallelism());
-    int count = Math.min(tasks, Math.min(oneWave, MAX_SAMPLED_TASKS));
+    // One wave of tasks, or more for a union, whose branches may be unlike each other.
+    int wanted =
+        Math.max(
+            MIN_SAMPLED_TASKS * input.sources().size(),
+            session.sparkContext().defaultParallelism());
+    int count = Math.min(tasks, Math.min(wanted, MAX_SAMPLED_TASKS));
     int[] evenlySpaced =
         IntStream.range(0, count).map(i -> (2 * i + 1) * tasks / (2 * count)).toArray();
     List<Seen>[] seen = rows.mapPartitions(new Look()).collectPartitions(evenlySpaced);

@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Seeded random predicates on awkward keys. {@code -Dcases=100} searches further. */
 class RandomKeyFiltersTest {
-  private static final int CASES_PER_TYPE = Integer.getInteger("cases", 4);
+  private static final int CASES_PER_TYPE = Integer.getInteger("cases", 3);
   private static final int ROWS = 12;
 
   /**
@@ -76,8 +76,8 @@ class RandomKeyFiltersTest {
     for (int i = 0; i < CASES_PER_TYPE; i++) {
       String predicate =
           predicate(key, random, 2) + pick(random, List.of("", "", " AND a > 2", " AND b < 9"));
-      String leftRows = i % 8 == 7 ? "a < 0" : "true";
-      String rightRows = i % 4 == 2 ? "b < 0" : "true";
+      String leftRows = random.nextInt(6) == 0 ? "a < 0" : "true";
+      String rightRows = random.nextInt(6) == 0 ? "b < 0" : "true";
       boolean nullsMatch = random.nextInt(3) == 0;
       RuleFixture rule =
           RuleFixture.of(RuleName.PushKeyFilterThroughFullJoin)

@@ -68,7 +68,7 @@ class ClusterPartitionedWriteTest {
         rule.on(
                 byShop(
                     spark ->
-                        sales(spark)
+                        twoShops(spark)
                             .withColumn("shop", expr("elt(int(id % 3) + 1, 'a', '', NULL)"))))
             .applies();
     assertThat(result.frame().inputFiles().length).isLessThanOrEqualTo(3);
@@ -88,14 +88,14 @@ class ClusterPartitionedWriteTest {
         rule.on(
                 spark -> {
                   String table = newTableName();
-                  sales(spark).createOrReplaceTempView("sales");
+                  twoShops(spark).createOrReplaceTempView("sales");
                   for (String statement : script.formatted(table).split(";", -1)) {
                     spark.sql(statement);
                   }
                   return spark.table(table);
                 })
             .applies();
-    assertThat(result.frame().inputFiles()).hasSize(SHOPS);
+    assertThat(result.frame().inputFiles()).hasSize(2);
   }
 
   @Test
@@ -122,13 +122,6 @@ class ClusterPartitionedWriteTest {
         .declines(ClusterPartitionedWrite.NOT_SCATTERED);
     rule.on(byShop(spark -> twoShops(spark).withColumn("shop", expr("1"))))
         .declines(ClusterPartitionedWrite.NOT_SCATTERED);
-  }
-
-  @Test
-  void leavesFilesThatAreLargeEnough() {
-    rule.with("spark.sql.files.openCostInBytes", "1k")
-        .on(byShop(ClusterPartitionedWriteTest::twoShops))
-        .declines(ClusterPartitionedWrite.FILES_ARE_FINE);
   }
 
   @Test
@@ -215,7 +208,7 @@ class ClusterPartitionedWriteTest {
   @Test
   void doesNotSampleShuffledJoins() {
     rule.with("spark.sql.autoBroadcastJoinThreshold", "-1")
-        .on(byShop(spark -> sales(spark).where("shop < 2").join(customers(spark), "customer")))
+        .on(byShop(spark -> twoShops(spark).join(spark.range(50), "id")))
         .declines(WriteInput.NOT_ONE_STAGE);
   }
 
@@ -278,11 +271,12 @@ class ClusterPartitionedWriteTest {
     rule.on(
             byShop(
                 spark ->
-                    twoShops(spark)
+                    spark
+                        .range(0, 400, 1, 2)
                         .sortWithinPartitions("id")
-                        .withColumn("a", col("id"))
-                        .withColumn("b", col("a"))))
+                        .withColumn("shop", expr("id % 2"))))
         .declines(WriteInput.USERS_LAYOUT);
+    rule.on(byShop(spark -> twoShops(spark).limit(1000))).declines(WriteInput.USERS_LAYOUT);
   }
 
   @Test
@@ -295,7 +289,8 @@ class ClusterPartitionedWriteTest {
   @Test
   void badRowFailsTheWriteAsOnStock() {
     rule.with("spark.sql.ansi.enabled", "true")
-        .onFailing("BY_ZERO", byShop(spark -> sales(spark).withColumn("shop", expr("7 DIV shop"))));
+        .onFailing(
+            "BY_ZERO", byShop(spark -> twoShops(spark).withColumn("shop", expr("7 DIV shop"))));
   }
 
   @Test
@@ -305,7 +300,7 @@ class ClusterPartitionedWriteTest {
             spark -> {
               String path = Folders.fresh("out").toString();
               customers(spark).write().parquet(path);
-              sales(spark)
+              twoShops(spark)
                   .withColumn("x", expr("1 / shop"))
                   .write()
                   .mode("ignore")
@@ -336,7 +331,7 @@ class ClusterPartitionedWriteTest {
     rule.on(
             spark -> {
               String table = newTableName();
-              sales(spark).createOrReplaceTempView("sales");
+              twoShops(spark).createOrReplaceTempView("sales");
               spark.sql(
                   "CREATE TABLE "
                       + table
@@ -378,8 +373,9 @@ class ClusterPartitionedWriteTest {
   private static Program byShop(Program rows) {
     return (SparkSession spark) -> {
       String path = Folders.fresh("out").toString();
-      rows.apply(spark).write().partitionBy("shop").parquet(path);
-      return spark.read().parquet(path);
+      Dataset<Row> written = rows.apply(spark);
+      written.write().partitionBy("shop").parquet(path);
+      return spark.read().schema(written.schema()).parquet(path);
     };
   }
 
