@@ -35,7 +35,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ClusterPartitionedWriteTest {
   private static final int SHOPS = 7;
 
-  private final RuleFixture rule = RuleFixture.of(RuleName.ClusterPartitionedWrite);
+  private final RuleFixture rule =
+      RuleFixture.of(RuleName.ClusterPartitionedWrite)
+          .with("fs.file.impl", QuickLocalFiles.class.getName())
+          .with("fs.file.impl.disable.cache", "true");
 
   @ParameterizedTest
   @ValueSource(strings = {"parquet", "orc", "csv", "json"})
