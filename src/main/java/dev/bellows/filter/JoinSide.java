@@ -12,7 +12,6 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.optimizer.PushDownPredicates;
 import org.apache.spark.sql.catalyst.optimizer.UnwrapCastInBinaryComparison;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
@@ -53,11 +52,7 @@ record JoinSide(LogicalPlan plan, UnaryOperator<Expression> translation) {
         .allMatch(cast -> cast.child().dataType() instanceof IntegralType)) {
       filter = UnwrapCastInBinaryComparison.apply(filter);
     }
-    LogicalPlan pushed = PushDownPredicates.apply(filter);
-    // IS NOT NULL makes a column non-nullable, which the operators above do not expect.
-    return pushed.output().equals(plan.output())
-        ? pushed
-        : new Project(Scala.seq(Scala.<NamedExpression>list(plan.output())), pushed);
+    return PushDownPredicates.apply(filter);
   }
 
   private static boolean keepsEveryRow(LogicalPlan operator) {

@@ -131,7 +131,7 @@ class PushKeyFilterThroughFullJoinTest {
         .on(
             spark ->
                 codes(spark, "bad")
-                    .join(sales(spark).select("id").where("id % 2 = 1"), "id")
+                    .join(Tables.parquet(spark, "SELECT 1L AS id"), "id")
                     .selectExpr("int(code) AS customer")
                     .join(customers(spark), "customer", "full")
                     .where("customer < 9"))
