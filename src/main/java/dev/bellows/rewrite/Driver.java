@@ -1,4 +1,6 @@
 package dev.bellows.rewrite;
+import java.util.regex.Pattern;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
@@ -26,6 +28,9 @@ import org.slf4j.LoggerFactory;
 public final class Driver<P extends QueryPlan<P>> extends Rule<P> {
   private static final Logger LOG = LoggerFactory.getLogger(Driver.class);
   private static final Set<RuleName> LOGGED_FAILURES = ConcurrentHashMap.newKeySet();
+
+  /** Spark 3.5 has no error class for it. */
+  private static final Pattern CANCELLED = Pattern.compile("(\\[SPARK_JOB_CANCELLED] )?Job \\d+ cancelled");
 
   private final SparkSession session;
   private final Rewrite<P, ?> rewrite;
@@ -62,11 +67,22 @@ public final class Driver<P extends QueryPlan<P>> extends Rule<P> {
       if (rethrow || isCancellation(failure)) {
         throw failure;
       }
-      if (LOGGED_FAILURES.add(rewrite.name())) {
-        LOG.warn("Bellows rule {} failed; the plan is left as it was", rewrite.name(), failure);
-      }
-      Journal.record(session, Decision.failed(rewrite.name(), failure));
+      report(failure);
       return plan;
+    }
+  }
+
+  private void report(Throwable failure) {
+    if (LOGGED_FAILURES.add(rewrite.name())) {
+      // The message may quote data, so only the class and the stack are logged.
+      Throwable withoutMessage = new Throwable(failure.getClass().getName());
+      withoutMessage.setStackTrace(failure.getStackTrace());
+      LOG.warn("Bellows rule {} failed; the plan is left as it was", rewrite.name(), withoutMessage);
+    }
+    try {
+      Journal.record(session, Decision.failed(rewrite.name(), failure));
+    } catch (RuntimeException | LinkageError journalIsWhatFailed) {
+      LOG.debug("Bellows could not record the failure", journalIsWhatFailed);
     }
   }
 
@@ -79,9 +95,12 @@ public final class Driver<P extends QueryPlan<P>> extends Rule<P> {
 
   /** Swallowing a cancellation would let the cancelled query run on. */
   private static boolean isCancellation(Throwable failure) {
-    return failure instanceof InterruptedException
-        || (failure instanceof SparkException
-            && String.valueOf(failure.getMessage()).contains(" cancelled"));
+    return ExceptionUtils.getThrowableList(failure).stream()
+        .anyMatch(
+            cause ->
+                cause instanceof InterruptedException
+                    || (cause instanceof SparkException
+                        && CANCELLED.matcher(String.valueOf(cause.getMessage())).lookingAt()));
   }
 
   private final class Pass {

@@ -72,6 +72,17 @@ class DriverTest {
   }
 
   @Test
+  void cancellationIsNotSwallowed() {
+    Driver<LogicalPlan> interrupted =
+        driver(
+            filter -> {
+              throw new IllegalStateException(new InterruptedException());
+            },
+            false);
+    assertThatThrownBy(() -> interrupted.apply(plan)).hasCauseInstanceOf(InterruptedException.class);
+  }
+
+  @Test
   void keepsOnlyTheLatestQueries() {
     for (int i = 0; i < Journal.QUERIES_PER_SESSION + 5; i++) {
       driver(Filter::child, true).apply(spark.range(5).where("id > 1").queryExecution().analyzed());
