@@ -1,6 +1,4 @@
 package dev.bellows.rewrite;
-import java.util.regex.Pattern;
-import org.apache.commons.lang3.exception.ExceptionUtils;
 
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
@@ -11,6 +9,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.SparkException;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -30,7 +30,8 @@ public final class Driver<P extends QueryPlan<P>> extends Rule<P> {
   private static final Set<RuleName> LOGGED_FAILURES = ConcurrentHashMap.newKeySet();
 
   /** Spark 3.5 has no error class for it. */
-  private static final Pattern CANCELLED = Pattern.compile("(\\[SPARK_JOB_CANCELLED] )?Job \\d+ cancelled");
+  private static final Pattern CANCELLED =
+      Pattern.compile("(\\[SPARK_JOB_CANCELLED] )?Job \\d+ cancelled");
 
   private final SparkSession session;
   private final Rewrite<P, ?> rewrite;
@@ -77,7 +78,8 @@ public final class Driver<P extends QueryPlan<P>> extends Rule<P> {
       // The message may quote data, so only the class and the stack are logged.
       Throwable withoutMessage = new Throwable(failure.getClass().getName());
       withoutMessage.setStackTrace(failure.getStackTrace());
-      LOG.warn("Bellows rule {} failed; the plan is left as it was", rewrite.name(), withoutMessage);
+      LOG.warn(
+          "Bellows rule {} failed; the plan is left as it was", rewrite.name(), withoutMessage);
     }
     try {
       Journal.record(session, Decision.failed(rewrite.name(), failure));

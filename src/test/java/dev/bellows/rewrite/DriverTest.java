@@ -79,7 +79,8 @@ class DriverTest {
               throw new IllegalStateException(new InterruptedException());
             },
             false);
-    assertThatThrownBy(() -> interrupted.apply(plan)).hasCauseInstanceOf(InterruptedException.class);
+    assertThatThrownBy(() -> interrupted.apply(plan))
+        .hasCauseInstanceOf(InterruptedException.class);
   }
 
   @Test

@@ -1,6 +1,4 @@
 package dev.bellows.benchmarks.jmh;
-import java.io.OutputStream;
-import scala.Console;
 
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
@@ -13,8 +11,8 @@ import dev.bellows.benchmarks.jobs.WithColumnLoop;
 import dev.bellows.benchmarks.measure.Arm;
 import dev.bellows.benchmarks.measure.Testbed;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.lang.management.ManagementFactory;
-import java.lang.ref.Reference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -25,6 +23,7 @@ import java.util.function.Consumer;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import scala.Console;
 
 /**
  * What long chains cost the driver: building, planning and heap. These are not jobs with three
@@ -106,7 +105,6 @@ final class DriverCosts {
     System.out.printf(
         "%,d calls, %s: built in %.2f s, holding %.1f MB; run in %.2f s%n",
         calls, arm.label(), building, megabytes, secondsSince(start));
-    Reference.reachabilityFence(frame);
   }
 
   private static void showConstants(SparkSession spark, Path csv) {
