@@ -78,8 +78,10 @@ public final class GroupWindowsByKey extends Rewrite<LogicalPlan, Window> {
    * stack then starts at the next one down.
    */
   private static boolean startsStack(Context<LogicalPlan> context) {
-    var above =
-        context.ancestors().stream().filter(node -> !(node instanceof Project)).limit(2).toList();
+    if (context.ancestors().stream().limit(2).filter(Project.class::isInstance).count() == 2) {
+      return true;
+    }
+    var above = context.ancestors().stream().filter(node -> !(node instanceof Project)).limit(2).toList();
     if (above.isEmpty()) {
       return true;
     }

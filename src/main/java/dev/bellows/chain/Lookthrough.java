@@ -54,7 +54,7 @@ final class Lookthrough {
       Set<List<Object>> sources =
           Trees.leaves(child)
               .filter(LogicalPlan::resolved)
-              .map(leaf -> List.<Object>of(leaf.getClass(), firstColumn(leaf)))
+              .map(leaf -> List.<Object>of(leaf.getClass(), storedColumns(leaf)))
               .collect(Collectors.toSet());
       if (!sources.stream().allMatch(seen::add)) {
         return true;
@@ -63,9 +63,12 @@ final class Lookthrough {
     return false;
   }
 
-  /** Only the first, because one side may have gained a metadata column at the end. */
-  private static String firstColumn(LogicalPlan leaf) {
-    return leaf.output().isEmpty() ? "" : leaf.output().head().name();
+  /** One side may have gained a metadata column. */
+  private static List<String> storedColumns(LogicalPlan leaf) {
+    return Scala.stream(leaf.output())
+        .filter(column -> !column.metadata().contains("__metadata_col"))
+        .map(Attribute::name)
+        .toList();
   }
 
   private static boolean readsMetadata(LogicalPlan operator) {

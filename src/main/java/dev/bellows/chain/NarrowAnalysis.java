@@ -1,4 +1,5 @@
 package dev.bellows.chain;
+import dev.bellows.catalyst.SparkLine;
 
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
@@ -109,8 +110,7 @@ final class NarrowAnalysis {
       }
       named.addAll(matches);
     }
-    FoldedChain narrow =
-        FoldedChain.analyzed(chain.steps.last(), named.stream().distinct().toList(), chain.base);
+    LogicalPlan narrow = SparkLine.localRelation(named.stream().distinct().toList(), List.of());
     LogicalPlan analyzed =
         session
             .sessionState()
@@ -120,6 +120,8 @@ final class NarrowAnalysis {
     return analyzed instanceof Project project
             && project.child().equals(narrow)
             && project.projectList().size() == added.size()
+            // Spark checks input_file_name() against the real sources.
+            && project.deterministic()
         ? Optional.of(Scala.list(project.projectList()))
         : Optional.empty();
   }

@@ -17,7 +17,7 @@ record Pipeline(List<LogicalPlan> operators, LogicalPlan base) {
   static Pipeline endingAt(LogicalPlan top) {
     Deque<LogicalPlan> operators = new ArrayDeque<>();
     LogicalPlan node = top;
-    while (node instanceof SubqueryAlias || node instanceof View || isTransparent(node)) {
+    while (continuesThrough(node)) {
       operators.push(node);
       node = node.children().head();
     }
@@ -42,7 +42,10 @@ record Pipeline(List<LogicalPlan> operators, LogicalPlan base) {
         .toList();
   }
 
-  private static boolean isTransparent(LogicalPlan node) {
+  static boolean continuesThrough(LogicalPlan node) {
+    if (node instanceof SubqueryAlias || node instanceof View) {
+      return true;
+    }
     return (node instanceof Filter
             || (node instanceof Project project && !Definitions.reusesId(project)))
         && !RowPlacement.matters(node)

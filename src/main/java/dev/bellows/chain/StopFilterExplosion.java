@@ -1,4 +1,6 @@
 package dev.bellows.chain;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 
 import static dev.bellows.rewrite.Outcome.applied;
 import static dev.bellows.rewrite.Outcome.declined;
@@ -60,16 +62,30 @@ final class StopFilterExplosion extends Rewrite<LogicalPlan, Filter> {
   }
 
   static boolean hasWork(LogicalPlan plan) {
-    return Trees.nodesOf(Filter.class, plan).anyMatch(filter -> largestExplosion(filter) > BUDGET);
+    Set<LogicalPlan> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+    for (Filter filter : Trees.nodesOf(Filter.class, plan).toList()) {
+      if (!seen.contains(filter)) {
+        Pipeline run = Pipeline.endingAt(filter);
+        if (explodes(run)) {
+          return true;
+        }
+        seen.addAll(run.operators());
+      }
+    }
+    return false;
   }
 
   @Override
   protected Outcome<LogicalPlan> rewrite(Filter top, Context<LogicalPlan> context) {
-    // The topmost filter of a run serves those below it, which this may already have done.
-    if (top.child() instanceof Fence) {
+    // The topmost filter of a run serves those below it.
+    if (context.ancestors().stream().takeWhile(Pipeline::continuesThrough).anyMatch(Filter.class::isInstance)
+        && Pipeline.continuesThrough(top)) {
       return skipped();
     }
     Pipeline run = Pipeline.endingAt(top);
+    if (!explodes(run)) {
+      return skipped();
+    }
     int budget = mayBePrunedByJoin(run.base(), context) ? BUDGET_UNDER_PRUNING_JOIN : BUDGET;
     Definitions columns = run.definitions();
     List<Expression> conjuncts = run.conjuncts();
@@ -111,12 +127,9 @@ final class StopFilterExplosion extends Rewrite<LogicalPlan, Filter> {
     return applied(() -> result, FENCED, subject(exploding), evidence);
   }
 
-  private static double largestExplosion(Filter filter) {
-    Definitions columns = Pipeline.endingAt(filter).definitions();
-    return Expressions.conjuncts(filter.condition()).stream()
-        .mapToDouble(conjunct -> explosion(conjunct, columns))
-        .max()
-        .orElse(0);
+  private static boolean explodes(Pipeline run) {
+    Definitions columns = run.definitions();
+    return run.conjuncts().stream().anyMatch(conjunct -> explosion(conjunct, columns) > BUDGET);
   }
 
   /** The size of the conjunct when pushed down, or 0 if that is in proportion to its parts. */

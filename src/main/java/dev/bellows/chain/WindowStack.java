@@ -1,4 +1,5 @@
 package dev.bellows.chain;
+import org.jspecify.annotations.Nullable;
 
 import dev.bellows.catalyst.RowPlacement;
 import dev.bellows.catalyst.Scala;
@@ -71,14 +72,19 @@ final class WindowStack {
   WindowStack(Window top) {
     Deque<LogicalPlan> stack = new ArrayDeque<>();
     LogicalPlan node = top;
-    while ((node instanceof Window
-            || (node instanceof Project project && !Definitions.reusesId(project)))
-        && !RowPlacement.matters(node)) {
+    while (belongs(node, stack.peek())) {
       stack.push(node);
       node = node.children().head();
     }
     this.operators = List.copyOf(stack);
     this.base = node;
+  }
+
+  /** A projection under another stays there, where its columns are computed only when needed. */
+  private static boolean belongs(LogicalPlan node, @Nullable LogicalPlan parent) {
+    return (node instanceof Window
+            || (node instanceof Project project && parent instanceof Window && !Definitions.reusesId(project)))
+        && !RowPlacement.matters(node);
   }
 
   LogicalPlan base() {

@@ -1,4 +1,12 @@
 package dev.bellows.chain;
+import dev.bellows.testing.Sessions;
+import dev.bellows.catalyst.Trees;
+import dev.bellows.catalyst.Scala;
+import dev.bellows.rewrite.Driver;
+import dev.bellows.rewrite.Journal;
+import dev.bellows.rewrite.Decision;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Window;
 
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
@@ -71,6 +79,21 @@ class GroupWindowsByKeyTest {
                     .withColumn("y", expr("row_number() OVER (PARTITION BY b ORDER BY c)"))
                     .withColumn("z", expr("collect_list(id) OVER (PARTITION BY a ORDER BY c)")))
         .declines(GroupWindowsByKey.ALREADY_PLACED);
+  }
+
+  @Test
+  void declinesPastTheLimit() {
+    SparkSession spark = Sessions.bellows();
+    LogicalPlan plan = alternate(rows(spark), "a", 1).queryExecution().optimizedPlan();
+    LogicalPlan window = Trees.nodesOf(Window.class, plan).findFirst().orElseThrow();
+    LogicalPlan stack = window;
+    for (int i = 0; i < 500; i++) {
+      stack = window.withNewChildren(Scala.seqOf(stack));
+    }
+    assertThat(new Driver<>(spark, new GroupWindowsByKey()).apply(stack)).isSameAs(stack);
+    assertThat(Journal.of(spark).get(0).decisions())
+        .extracting(Decision::reason)
+        .containsExactly(GroupWindowsByKey.TOO_MANY.text());
   }
 
   @Test
