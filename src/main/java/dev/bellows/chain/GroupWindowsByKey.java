@@ -81,7 +81,8 @@ public final class GroupWindowsByKey extends Rewrite<LogicalPlan, Window> {
     if (context.ancestors().stream().limit(2).filter(Project.class::isInstance).count() == 2) {
       return true;
     }
-    var above = context.ancestors().stream().filter(node -> !(node instanceof Project)).limit(2).toList();
+    var above =
+        context.ancestors().stream().filter(node -> !(node instanceof Project)).limit(2).toList();
     if (above.isEmpty()) {
       return true;
     }

@@ -1,7 +1,7 @@
 package dev.bellows.chain;
-import dev.bellows.catalyst.SparkLine;
 
 import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.SparkLine;
 import dev.bellows.catalyst.Trees;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,4 @@
 package dev.bellows.chain;
-import java.util.Collections;
-import java.util.IdentityHashMap;
 
 import static dev.bellows.rewrite.Outcome.applied;
 import static dev.bellows.rewrite.Outcome.declined;
@@ -18,7 +16,9 @@ import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -78,7 +78,9 @@ final class StopFilterExplosion extends Rewrite<LogicalPlan, Filter> {
   @Override
   protected Outcome<LogicalPlan> rewrite(Filter top, Context<LogicalPlan> context) {
     // The topmost filter of a run serves those below it.
-    if (context.ancestors().stream().takeWhile(Pipeline::continuesThrough).anyMatch(Filter.class::isInstance)
+    if (context.ancestors().stream()
+            .takeWhile(Pipeline::continuesThrough)
+            .anyMatch(Filter.class::isInstance)
         && Pipeline.continuesThrough(top)) {
       return skipped();
     }

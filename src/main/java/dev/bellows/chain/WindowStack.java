@@ -1,5 +1,4 @@
 package dev.bellows.chain;
-import org.jspecify.annotations.Nullable;
 
 import dev.bellows.catalyst.RowPlacement;
 import dev.bellows.catalyst.Scala;
@@ -23,6 +22,7 @@ import org.apache.spark.sql.catalyst.optimizer.CollapseWindow;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Window;
+import org.jspecify.annotations.Nullable;
 
 /** Windows with only projections between them, rearranged so that equal keys are neighbours. */
 final class WindowStack {
@@ -83,7 +83,9 @@ final class WindowStack {
   /** A projection under another stays there, where its columns are computed only when needed. */
   private static boolean belongs(LogicalPlan node, @Nullable LogicalPlan parent) {
     return (node instanceof Window
-            || (node instanceof Project project && parent instanceof Window && !Definitions.reusesId(project)))
+            || (node instanceof Project project
+                && parent instanceof Window
+                && !Definitions.reusesId(project)))
         && !RowPlacement.matters(node);
   }
 

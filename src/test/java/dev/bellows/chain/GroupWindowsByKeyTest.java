@@ -1,27 +1,27 @@
 package dev.bellows.chain;
-import dev.bellows.testing.Sessions;
-import dev.bellows.catalyst.Trees;
-import dev.bellows.catalyst.Scala;
-import dev.bellows.rewrite.Driver;
-import dev.bellows.rewrite.Journal;
-import dev.bellows.rewrite.Decision;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.Window;
 
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.Trees;
+import dev.bellows.rewrite.Decision;
+import dev.bellows.rewrite.Driver;
+import dev.bellows.rewrite.Journal;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.RuleName;
 import dev.bellows.testing.Result;
 import dev.bellows.testing.RuleFixture;
+import dev.bellows.testing.Sessions;
 import dev.bellows.testing.Tables;
 import java.util.List;
 import java.util.Random;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Window;
 import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
 import org.apache.spark.sql.execution.window.WindowExec;

@@ -20,6 +20,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -47,9 +48,9 @@ final class DriverCosts {
   }
 
   private void measure() throws IOException {
-    compare("Build 100 calls", 9, spark -> new WithColumnLoop(100).untuned(spark));
+    compare("Build 100 calls", 41, spark -> new WithColumnLoop(100).untuned(spark));
     compare("Build and run 100 calls", 3, spark -> run(new WithColumnLoop(100).untuned(spark)));
-    compare("Build and run 5 calls", 61, spark -> run(new WithColumnLoop(5).untuned(spark)));
+    compare("Build and run 5 calls", 151, spark -> run(new WithColumnLoop(5).untuned(spark)));
     Path csv =
         Files.writeString(Parameters.dataFolder().resolve("tiny.csv"), "id,name\n1,a\n2,b\n");
     compare("CSV, 10 constant columns, show", 31, spark -> showConstants(spark, csv));
@@ -69,8 +70,8 @@ final class DriverCosts {
         5,
         spark -> run(new WithColumnLoop(1_000).tuned(spark)),
         Arm.BY_HAND);
-    once(1_000, Arm.STOCK);
     once(1_000, Arm.BELLOWS);
+    once(1_000, Arm.STOCK);
   }
 
   private void compare(String what, int rounds, Consumer<SparkSession> work) {
@@ -95,6 +96,8 @@ final class DriverCosts {
   }
 
   private void once(int calls, Arm arm) {
+    // Spark holds on to the latest query until the next one has been reported.
+    testbed.observe(new SparkListener() {}, () -> run(testbed.session(arm).table("days")));
     long heapBefore = usedHeap();
     long start = System.nanoTime();
     Dataset<Row> frame = new WithColumnLoop(calls).untuned(testbed.session(arm));
