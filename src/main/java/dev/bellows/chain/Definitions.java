@@ -67,6 +67,13 @@ final class Definitions {
     return waiting.values().stream().filter(alias -> needed.contains(alias.exprId())).toList();
   }
 
+  /** The columns that {@link #inline} would leave in the expression. */
+  Stream<ExprId> sourcesOf(Expression expression) {
+    return Stream.concat(Stream.of(expression), neededBy(List.of(expression)).stream())
+        .flatMap(Definitions::idsReadBy)
+        .filter(id -> !waiting.containsKey(id));
+  }
+
   List<Alias> take(List<Alias> aliases) {
     return aliases.stream().filter(alias -> waiting.remove(alias.exprId()) != null).toList();
   }

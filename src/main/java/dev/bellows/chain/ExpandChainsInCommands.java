@@ -6,13 +6,14 @@ import dev.bellows.catalyst.Trees;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.AnalysisHelper;
+import org.apache.spark.sql.catalyst.plans.logical.AnalysisOnlyCommand;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
 
 /**
  * Leaves only stock nodes in a write, whose analyzed plan lineage and authorization plug-ins read.
- * A command runs at once and is never cached, so its steps can be merged now.
+ * A write runs at once and is never cached, so its steps can be merged now.
  */
 public final class ExpandChainsInCommands extends Rule<LogicalPlan> {
   /** On what a chain became, for the report. */
@@ -35,11 +36,18 @@ public final class ExpandChainsInCommands extends Rule<LogicalPlan> {
     boolean changed = false;
     for (int i = 0; i < arguments.length; i++) {
       if (arguments[i] instanceof LogicalPlan query && Chains.anyIn(query)) {
-        arguments[i] = AnalysisHelper.allowInvokingTransformsInAnalyzer(() -> expand(query));
+        arguments[i] =
+            AnalysisHelper.allowInvokingTransformsInAnalyzer(
+                () -> keepsItsQuery(plan) ? Chains.unfoldAll(query) : expand(query));
         changed = true;
       }
     }
     return changed ? plan.makeCopy(arguments) : plan;
+  }
+
+  /** A view outlives its command, and must match the caches that are made later. */
+  private static boolean keepsItsQuery(LogicalPlan command) {
+    return command instanceof AnalysisOnlyCommand && Lookthrough.keepsOrRewritesItsInput(command);
   }
 
   private LogicalPlan expand(LogicalPlan query) {

@@ -11,8 +11,12 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.ExpressionSet;
+import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
@@ -46,6 +50,36 @@ public final class Fence extends PassThroughNode {
     return child().canonicalized();
   }
 
+  /**
+   * What the filters below guarantee, from which Spark infers filters for the other side of a join.
+   * The fenced projections are skipped, since restating for them is what explodes.
+   */
+  @Override
+  public ExpressionSet validConstraints() {
+    LogicalPlan node = child();
+    while (node instanceof Project project && !Definitions.reusesId(project)) {
+      node = project.child();
+    }
+    return node.constraints();
+  }
+
+  private boolean letsPass(Expression conjunct) {
+    return (SafeExpressions.neverFails(conjunct) || prunesPartitions(conjunct))
+        && Definitions.idsReadBy(conjunct).noneMatch(guarded::contains);
+  }
+
+  /** Spark evaluates such a conjunct first wherever it was written, so it meets nothing new. */
+  private boolean prunesPartitions(Expression conjunct) {
+    LogicalPlan source = Pipeline.endingAt(child()).base();
+    if (source instanceof Fence lower) {
+      return lower.prunesPartitions(conjunct);
+    }
+    return conjunct.deterministic()
+        && Trees.nodesOf(SubqueryExpression.class, conjunct)
+            .allMatch(subquery -> subquery instanceof ScalarSubquery && !subquery.isCorrelated())
+        && PartitionColumns.include(Definitions.idsReadBy(conjunct), source);
+  }
+
   /** Sends on the conjuncts that are cheap, and safe on the rows that the others would remove. */
   public static final class PassSafePredicates extends Rule<LogicalPlan> {
     @Override
@@ -61,12 +95,7 @@ public final class Fence extends PassThroughNode {
       }
       Map<Boolean, List<Expression>> byPassing =
           Expressions.conjuncts(filter.condition()).stream()
-              .collect(
-                  Collectors.partitioningBy(
-                      conjunct ->
-                          SafeExpressions.neverFails(conjunct)
-                              && Definitions.idsReadBy(conjunct)
-                                  .noneMatch(fence.guarded::contains)));
+              .collect(Collectors.partitioningBy(fence::letsPass));
       List<Expression> passing = byPassing.getOrDefault(true, List.of());
       List<Expression> staying = byPassing.getOrDefault(false, List.of());
       if (passing.isEmpty()) {

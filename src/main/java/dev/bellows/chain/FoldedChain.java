@@ -10,6 +10,7 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
+import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import scala.collection.immutable.Seq;
 
@@ -108,6 +109,14 @@ public final class FoldedChain extends LogicalNode {
   @Override
   public Seq<Attribute> metadataOutput() {
     return Scala.seq(Scala.list(base.metadataOutput()));
+  }
+
+  @Override
+  public boolean deterministic() {
+    return base.deterministic()
+        && steps.last().history().stream()
+            .flatMap(step -> step.expressions().stream())
+            .allMatch(Expression::deterministic);
   }
 
   /** The steps may read any column, so none may be pruned. */

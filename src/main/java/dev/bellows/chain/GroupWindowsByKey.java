@@ -12,14 +12,17 @@ import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LocalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Range;
 import org.apache.spark.sql.catalyst.plans.logical.RepartitionOperation;
 import org.apache.spark.sql.catalyst.plans.logical.Sort;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.plans.logical.Window;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.catalyst.plans.physical.UnknownPartitioning;
@@ -59,14 +62,16 @@ public final class GroupWindowsByKey extends Rewrite<LogicalPlan, Window> {
     if (stack.windows().size() > MAX_WINDOWS) {
       return declined(TOO_MANY, subject);
     }
-    stack.rearrange();
+    stack.rearrange(!context.ancestors().stream().allMatch(GroupWindowsByKey::ignoresPlacement));
     if (stack.shufflesAfter() >= stack.shufflesBefore()) {
       return skipped();
     }
     if (context.placementMatters()) {
       return declined(Reason.PLACEMENT_MATTERS, subject);
     }
-    if (Trees.nodes(stack.base()).anyMatch(GroupWindowsByKey::placesRows)) {
+    if (Trees.nodes(stack.base())
+        .anyMatch(
+            node -> placesRows(node) || (stack.firstKeysOverlap() && placesRowsByKey(node)))) {
       return declined(ALREADY_PLACED, subject);
     }
     String evidence = stack.shufflesAfter() + " shuffles in place of " + stack.shufflesBefore();
@@ -95,11 +100,31 @@ public final class GroupWindowsByKey extends Rewrite<LogicalPlan, Window> {
     return node instanceof Filter || node instanceof LocalLimit;
   }
 
+  /** Others may take rows with no shuffle, in the order that the last window gave them. */
+  private static boolean ignoresPlacement(LogicalPlan node) {
+    return node instanceof Project
+        || cutsRows(node)
+        || node instanceof GlobalLimit
+        || node instanceof Sort
+        || node instanceof Union
+        || node instanceof Command
+        || isGlobalAggregate(node);
+  }
+
+  private static boolean isGlobalAggregate(LogicalPlan node) {
+    return node instanceof Aggregate aggregate && aggregate.groupingExpressions().isEmpty();
+  }
+
+  private static boolean placesRowsByKey(LogicalPlan node) {
+    return node instanceof Aggregate || node instanceof Join || node instanceof Window;
+  }
+
   private static boolean placesRows(LogicalPlan node) {
     return node instanceof Sort
         || node instanceof RepartitionOperation
         || node instanceof GlobalLimit
-        || (node instanceof Aggregate aggregate && aggregate.groupingExpressions().isEmpty())
+        || isGlobalAggregate(node)
+        || (node instanceof Window window && window.partitionSpec().isEmpty())
         || (node instanceof Range range && range.numSlices().contains(1))
         || (node instanceof LogicalRDD rdd && isKnown(rdd.outputPartitioning()))
         || (node instanceof InMemoryRelation cache

@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -34,7 +35,7 @@ final class Lookthrough {
   }
 
   /** Views, MERGE and the like. A write only runs its query. */
-  private static boolean keepsOrRewritesItsInput(LogicalPlan operator) {
+  static boolean keepsOrRewritesItsInput(LogicalPlan operator) {
     return operator instanceof Command
         && !(operator instanceof DataWritingCommand
             || operator instanceof V2WriteCommand
@@ -43,19 +44,23 @@ final class Lookthrough {
 
   /**
    * Spark renews the ids in one side of a self-join, step by step. Sources are compared by schema
-   * since Spark may have renewed theirs already.
+   * since Spark may have renewed theirs already. A checkpoint is a new source with its frame's ids.
    */
   private static boolean mayBeSelfJoin(LogicalPlan operator) {
     if (operator.children().size() < 2) {
       return false;
     }
-    Set<List<Object>> seen = new HashSet<>();
+    Set<Object> seen = new HashSet<>();
     for (LogicalPlan child : Scala.<LogicalPlan>list(operator.children())) {
-      Set<List<Object>> sources =
+      Set<Object> sources =
           Trees.leaves(child)
               .filter(LogicalPlan::resolved)
-              .map(leaf -> List.<Object>of(leaf.getClass(), storedColumns(leaf)))
-              .collect(Collectors.toSet());
+              .<Object>map(leaf -> List.of(leaf.getClass(), storedColumns(leaf)))
+              .collect(Collectors.toCollection(HashSet::new));
+      Stream.concat(Stream.of(child), Trees.leaves(child))
+          .filter(LogicalPlan::resolved)
+          .flatMap(node -> Scala.stream(node.output()))
+          .forEach(column -> sources.add(column.exprId()));
       if (!sources.stream().allMatch(seen::add)) {
         return true;
       }

@@ -1,5 +1,6 @@
 package dev.bellows.chain;
 
+import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Decision;
 import dev.bellows.rewrite.Journal;
@@ -8,8 +9,14 @@ import dev.bellows.rewrite.RuleName;
 import dev.bellows.rewrite.Settings;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
+import org.apache.spark.sql.catalyst.plans.logical.View;
 import org.apache.spark.sql.catalyst.rules.Rule;
 
 /**
@@ -28,8 +35,13 @@ public final class SealPlan extends Rule<LogicalPlan> {
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    if (plan instanceof Command) {
+    // Spark finds the cache of a dropped view by the top of its key.
+    if (plan instanceof Command || plan instanceof SubqueryAlias) {
       return plan.mapChildren(this::apply);
+    }
+    if (plan instanceof View) {
+      return plan.mapChildren(
+          body -> onlyCasts(body) ? body.mapChildren(this::apply) : apply(body));
     }
     if (plan instanceof SealedPlan || plan.isStreaming()) {
       return plan;
@@ -42,6 +54,17 @@ public final class SealPlan extends Rule<LogicalPlan> {
             || (settings.isOn(RuleName.StopFilterExplosion) && StopFilterExplosion.hasWork(plan))
             || (settings.isOn(RuleName.BoundCopyConstraints) && BoundCopyConstraints.hasWork(plan));
     return needed ? new SealedPlan(plan, session, SealedPlan.Next.CACHE_LOOKUP) : plan;
+  }
+
+  /** A view leaves such a projection out of its key, if it lies directly beneath. */
+  private static boolean onlyCasts(LogicalPlan body) {
+    return body instanceof Project project
+        && Scala.stream(project.projectList())
+            .allMatch(
+                column ->
+                    column instanceof Alias alias
+                        && alias.child() instanceof Cast cast
+                        && cast.child() instanceof Attribute);
   }
 
   private void report(List<LogicalPlan> nodes, Settings settings) {

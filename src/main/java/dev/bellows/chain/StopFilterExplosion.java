@@ -51,8 +51,8 @@ final class StopFilterExplosion extends Rewrite<LogicalPlan, Filter> {
   /** Below this many nodes a predicate is cheap to plan and to run. */
   private static final int BUDGET = 200;
 
-  /** A fence also stops a join from pruning partitions, which is worth much planning time. */
-  private static final int BUDGET_UNDER_PRUNING_JOIN = 20_000;
+  /** A fence also stops partitions from being pruned, which is worth much planning time. */
+  private static final int BUDGET_WHEN_PRUNING = 20_000;
 
   /** A predicate that is large without repeating itself is no larger inlined. */
   private static final int MIN_GROWTH = 4;
@@ -88,7 +88,8 @@ final class StopFilterExplosion extends Rewrite<LogicalPlan, Filter> {
     if (!explodes(run)) {
       return skipped();
     }
-    int budget = mayBePrunedByJoin(run.base(), context) ? BUDGET_UNDER_PRUNING_JOIN : BUDGET;
+    boolean prunedByJoin = mayBePrunedByJoin(run.base(), context);
+    boolean changesSplits = false;
     Definitions columns = run.definitions();
     List<Expression> conjuncts = run.conjuncts();
     List<Expression> exploding = new ArrayList<>();
@@ -97,11 +98,14 @@ final class StopFilterExplosion extends Rewrite<LogicalPlan, Filter> {
     LogicalPlan plan = run.base();
     for (Expression conjunct : conjuncts) {
       double size = explosion(conjunct, columns);
-      if (size <= budget) {
+      boolean prunes =
+          size > 0 && PartitionColumns.include(run.definitions().sourcesOf(conjunct), run.base());
+      if (size <= (prunes || prunedByJoin ? BUDGET_WHEN_PRUNING : BUDGET)) {
         plan = new Filter(columns.inline(conjunct), plan);
         continue;
       }
       exploding.add(conjunct);
+      changesSplits |= prunes;
       largest = Math.max(largest, size);
       List<Alias> needed = columns.take(columns.neededBy(List.of(conjunct)));
       LogicalPlan computed = Definitions.compute(needed, plan);
@@ -117,7 +121,7 @@ final class StopFilterExplosion extends Rewrite<LogicalPlan, Filter> {
     if (exploding.isEmpty()) {
       return skipped();
     }
-    if (context.placementMatters() && Trees.nodes(run.base()).count() > 1) {
+    if (context.placementMatters() && (changesSplits || Trees.nodes(run.base()).count() > 1)) {
       return declined(Reason.PLACEMENT_MATTERS, subject(exploding));
     }
     for (Project project : run.projections()) {

@@ -4,6 +4,7 @@ import dev.bellows.catalyst.RowPlacement;
 import dev.bellows.catalyst.Scala;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -67,7 +68,9 @@ final class WindowStack {
   private final Map<Expression, Attribute> firstNames = new HashMap<>();
   private final Map<ExprId, Attribute> sameAs = new HashMap<>();
   private final List<Segment> segments = new ArrayList<>();
-  private int shufflesBefore;
+
+  /** The key of each shuffle, in the order in which the windows were written. */
+  private final List<Set<Expression>> writtenKeys = new ArrayList<>();
 
   WindowStack(Window top) {
     Deque<LogicalPlan> stack = new ArrayDeque<>();
@@ -97,8 +100,13 @@ final class WindowStack {
     return operators.stream().filter(Window.class::isInstance).map(Window.class::cast).toList();
   }
 
+  /** Whether rows placed by one column could stay put for the first change of key. */
+  boolean firstKeysOverlap() {
+    return writtenKeys.size() > 1 && !Collections.disjoint(writtenKeys.get(0), writtenKeys.get(1));
+  }
+
   int shufflesBefore() {
-    return shufflesBefore;
+    return writtenKeys.size();
   }
 
   int shufflesAfter() {
@@ -114,17 +122,18 @@ final class WindowStack {
     return shuffles;
   }
 
-  void rearrange() {
+  /** With {@code keepLast}, rows leave partitioned and sorted as the last window left them. */
+  void rearrange(boolean keepLast) {
     List<Window> pending = new ArrayList<>();
     List<Alias> between = new ArrayList<>();
     Set<Expression> placedBy = null;
     for (LogicalPlan operator : operators) {
       if (operator instanceof Window window) {
         if (placedBy == null || !keyOf(window).containsAll(placedBy)) {
-          place(pending);
+          place(pending, true);
           pending.clear();
           placedBy = keyOf(window);
-          shufflesBefore++;
+          writtenKeys.add(placedBy);
         }
         between.forEach(this::define);
         between.clear();
@@ -133,7 +142,7 @@ final class WindowStack {
         Definitions.in((Project) operator).forEach(between::add);
       }
     }
-    place(pending);
+    place(pending, !keepLast);
   }
 
   LogicalPlan build() {
@@ -177,7 +186,7 @@ final class WindowStack {
     return node instanceof Attribute column ? sameAs.getOrDefault(column.exprId(), column) : node;
   }
 
-  private void place(List<Window> windows) {
+  private void place(List<Window> windows, boolean mayMove) {
     if (windows.isEmpty()) {
       return;
     }
@@ -194,7 +203,7 @@ final class WindowStack {
     if (after < 0) {
       after = lastIndex(earliest, sameKey);
     }
-    if (after >= 0) {
+    if (after >= 0 && (mayMove || after == segments.size() - 1)) {
       segments.add(after + 1, segment);
     } else {
       // Computing a column before a new shuffle spares carrying its inputs through it.

@@ -343,6 +343,29 @@ class FoldColumnChainTest {
     assertThat(Chains.anyIn(result.frame().queryExecution().analyzed())).isFalse();
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {3, 12})
+  void viewHitsCacheThatIsMadeLater(int calls) {
+    Result result =
+        rule.on(
+            spark -> {
+              Dataset<Row> link = extend(customers(spark), "a", calls);
+              extend(link, "b", 12 - calls).createOrReplaceTempView("wide");
+              link.cache();
+              return spark.table("wide");
+            });
+    assertCachedColumns(result, calls + 2);
+  }
+
+  @Test
+  void joinsItsOwnCheckpoint() {
+    rule.on(
+        spark -> {
+          Dataset<Row> frame = extend(customers(spark), "c", 12);
+          return frame.select("c3").localCheckpoint().join(frame, "c3");
+        });
+  }
+
   @Test
   void writesAndFeedsRdds() {
     rule.on(
@@ -386,6 +409,12 @@ class FoldColumnChainTest {
     assertThat(folded.sameSemantics(stock)).isTrue();
     assertThat(folded.semanticHash()).isEqualTo(stock.semanticHash());
     assertThat(folded.sameSemantics(extend(customers(spark), "c", 13))).isFalse();
+  }
+
+  @Test
+  void showsThatAStepIsRandom() {
+    Dataset<Row> frame = customers(Sessions.bellows()).withColumn("r", expr("rand()"));
+    assertThat(extend(frame, "c", 12).queryExecution().analyzed().deterministic()).isFalse();
   }
 
   @Test

@@ -13,6 +13,7 @@ import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.RuleName;
 import dev.bellows.testing.Result;
 import dev.bellows.testing.RuleFixture;
+import dev.bellows.testing.RuleFixture.Program;
 import dev.bellows.testing.Sessions;
 import dev.bellows.testing.Tables;
 import java.util.List;
@@ -78,6 +79,37 @@ class GroupWindowsByKeyTest {
                     .withColumn("x", expr("row_number() OVER (PARTITION BY a ORDER BY c)"))
                     .withColumn("y", expr("row_number() OVER (PARTITION BY b ORDER BY c)"))
                     .withColumn("z", expr("collect_list(id) OVER (PARTITION BY a ORDER BY c)")))
+        .declines(GroupWindowsByKey.ALREADY_PLACED);
+  }
+
+  @Test
+  void leavesLastWindowsOrderToWhatFollowsWithoutShuffle() {
+    Program newestFirst =
+        spark ->
+            alternate(rows(spark), "a;b", 4)
+                .withColumn("z", expr("sum(id) OVER (PARTITION BY a ORDER BY id DESC)"));
+    rule.on(
+            spark ->
+                newestFirst
+                    .apply(spark)
+                    .groupBy("a")
+                    .agg(expr("first(z)"), expr("max(w0 + w1 + w2 + w3)")))
+        .applies();
+    rule.on(
+            spark ->
+                newestFirst
+                    .apply(spark)
+                    .withColumn("r", expr("row_number() OVER (PARTITION BY a ORDER BY c)"))
+                    .where("r * 2 = 2"))
+        .applies();
+  }
+
+  @Test
+  void keepsTiesWhereTheInputsKeySparesEveryShuffle() {
+    rule.on(
+            spark ->
+                alternate(alternate(rows(spark), "a", 1).where("w0 > 0"), "a, b;a, c", 2)
+                    .withColumn("r", expr("row_number() OVER (PARTITION BY a, b ORDER BY a)")))
         .declines(GroupWindowsByKey.ALREADY_PLACED);
   }
 

@@ -4,6 +4,7 @@ import static dev.bellows.testing.Tables.customers;
 import static dev.bellows.testing.Tables.sales;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
+import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.udf;
 import static org.apache.spark.sql.functions.when;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,14 +12,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.RuleName;
+import dev.bellows.testing.Folders;
 import dev.bellows.testing.Result;
 import dev.bellows.testing.RuleFixture;
 import dev.bellows.testing.Sessions;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.execution.FileSourceScanExec;
+import org.apache.spark.sql.execution.columnar.InMemoryRelation;
 import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.Test;
 
@@ -48,6 +53,32 @@ class StopFilterExplosionTest {
   }
 
   @Test
+  void predicateBelowTheFenceReachesTheOtherSideOfJoin() {
+    rule.on(
+            spark ->
+                recode(sales(spark), 6)
+                    .where("shop = 6 AND customer > 0 AND id < 99")
+                    .join(
+                        customers(spark).groupBy("customer").agg(expr("sum(1 / customer)")),
+                        "customer"))
+        .applies();
+  }
+
+  @Test
+  void partitionsAreStillPruned() {
+    String path = Folders.fresh("shops").toString();
+    sales(Sessions.stock()).where("id < 70").write().partitionBy("shop").parquet(path);
+    Result beside =
+        rule.on(
+            spark ->
+                recode(spark.read().parquet(path).selectExpr("shop AS old", "amount AS shop"), 6)
+                    .where("shop = 6 AND old + 1 = 2"));
+    assertThat(filesRead(beside.applies().frame())).isEqualTo(1);
+    Result recoded = rule.on(spark -> recode(spark.read().parquet(path), 6).where("shop = 0"));
+    assertThat(filesRead(recoded.frame())).isZero();
+  }
+
+  @Test
   void servesViewsAndFiltersInBetween() {
     rule.on(
             spark -> {
@@ -58,6 +89,26 @@ class StopFilterExplosionTest {
                   "SELECT * FROM (SELECT shop + 1 AS s, id FROM recoded) t WHERE s = 7 AND id < 99");
             })
         .applies();
+  }
+
+  @Test
+  void cachedViewIsHitAndFreedWhenDropped() {
+    rule.on(
+        spark -> {
+          recode(sales(spark), 6).where("shop = 6").createOrReplaceTempView("recoded");
+          spark.sql("CREATE TEMP VIEW few AS SELECT id FROM recoded WHERE id < 9");
+          List<Boolean> seen = new ArrayList<>();
+          for (String view : List.of("few", "recoded")) {
+            spark.table(view).cache();
+            seen.add(spark.catalog().isCached(view));
+            seen.add(
+                Trees.leaves(spark.table(view).distinct().queryExecution().withCachedData())
+                    .allMatch(InMemoryRelation.class::isInstance));
+            spark.sql("DROP VIEW " + view);
+            seen.add(spark.sharedState().cacheManager().isEmpty());
+          }
+          return spark.range(1).select(lit(seen.toString()).as("seen"));
+        });
   }
 
   @Test
@@ -149,6 +200,12 @@ class StopFilterExplosionTest {
       frame = frame.withColumn("shop", when(col("shop").equalTo(i), i + 1).otherwise(col("shop")));
     }
     return frame;
+  }
+
+  private static long filesRead(Dataset<Row> frame) {
+    return Result.executed(frame, FileSourceScanExec.class).stream()
+        .mapToLong(scan -> scan.metrics().apply("numFiles").value())
+        .sum();
   }
 
   private static long expressionNodes(Dataset<Row> frame) {
