@@ -5,9 +5,13 @@ import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.plans.QueryPlan;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
 import org.apache.spark.sql.execution.adaptive.LogicalQueryStage;
+import org.apache.spark.sql.execution.columnar.InMemoryRelation;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import scala.math.BigInt;
 
 /** Facts about what a plan reads. */
@@ -41,17 +45,32 @@ public final class Inputs {
             .sum();
   }
 
+  /** The plan that a leaf stands for: that of a started stage, or of a cache not yet filled. */
+  public static Optional<LogicalPlan> planBehind(LogicalPlan leaf) {
+    if (leaf instanceof LogicalQueryStage stage) {
+      return Optional.of(stage.logicalPlan());
+    }
+    if (!(leaf instanceof InMemoryRelation cache)
+        || cache.cacheBuilder().isCachedColumnBuffersLoaded()) {
+      return Optional.empty();
+    }
+    SparkPlan plan = cache.cachedPlan();
+    return Scala.optional(
+        (plan instanceof AdaptiveSparkPlanExec adaptive ? adaptive.inputPlan() : plan)
+            .logicalLink());
+  }
+
   private static boolean isSized(LogicalPlan source) {
+    // Asked before filters are pushed down, such a source would plan a scan of all its data.
+    if (source instanceof DataSourceV2Relation) {
+      return false;
+    }
     BigInt size = source.stats().sizeInBytes();
     return size.isValidLong() && size.toLong() < source.conf().defaultSizeInBytes();
   }
 
   private static Stream<LogicalPlan> sources(LogicalPlan plan) {
     return Trees.leaves(plan)
-        .flatMap(
-            leaf ->
-                leaf instanceof LogicalQueryStage stage
-                    ? sources(stage.logicalPlan())
-                    : Stream.of(leaf));
+        .flatMap(leaf -> planBehind(leaf).map(Inputs::sources).orElseGet(() -> Stream.of(leaf)));
   }
 }

@@ -19,15 +19,21 @@ public final class AwaitLookupExec extends PhysicalNode {
 
   private final SparkPlan rows;
   private final SparkPlan lookup;
+  private final Handover handover;
 
-  public AwaitLookupExec(SparkPlan rows, SparkPlan lookup) {
+  public AwaitLookupExec(SparkPlan rows, SparkPlan lookup, Handover handover) {
     this.rows = rows;
     this.lookup = lookup;
+    this.handover = handover;
+  }
+
+  boolean serves(Handover other) {
+    return handover.equals(other);
   }
 
   @Override
   protected List<Object> arguments() {
-    return List.of(rows, lookup);
+    return List.of(rows, lookup, handover);
   }
 
   @Override
@@ -37,7 +43,20 @@ public final class AwaitLookupExec extends PhysicalNode {
 
   @Override
   protected SparkPlan withInputs(List<SparkPlan> inputs) {
-    return new AwaitLookupExec(inputs.get(0), inputs.get(1));
+    handover.follow(inputs.get(1));
+    return new AwaitLookupExec(inputs.get(0), inputs.get(1), handover);
+  }
+
+  /** Equal to no other plan: a shuffle that Spark reused in place of ours would drop the lookup. */
+  @Override
+  public SparkPlan doCanonicalize() {
+    SparkPlan canonical = lookup.canonicalized();
+    return new AwaitLookupExec(rows.canonicalized(), canonical, new Handover(canonical));
+  }
+
+  @Override
+  public scala.collection.Iterator<Object> stringArgs() {
+    return Scala.<Object>seq(List.of()).iterator();
   }
 
   @Override

@@ -3,7 +3,8 @@ package dev.bellows.join;
 import dev.bellows.catalyst.Bytes;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.rewrite.Context;
-import org.apache.spark.SparkContext;
+import java.util.OptionalLong;
+import org.apache.spark.network.util.JavaUtils;
 import org.apache.spark.sql.internal.SQLConf;
 
 /**
@@ -11,32 +12,58 @@ import org.apache.spark.sql.internal.SQLConf;
  *
  * @param inMemory for the hash table that is built from the rows
  * @param rowBytes for the rows themselves, which is what Spark's own limits count
+ * @param allAtOnce for the tables of all running queries together
  */
-record BroadcastLimit(long inMemory, long rowBytes) {
+record BroadcastLimit(long inMemory, long rowBytes, long allAtOnce) {
   /** The driver holds the rows, the table and its serialized copy at once, beside all else. */
   private static final int HEAP_SHARE = 8;
+
+  /** A table grows by doubling, so while it is built it can need three times its size. */
+  private static final int UNSAFE_HEAP_SHARE = 4;
 
   /** Past this, one thread of the driver builds the table for longer than a shuffle takes. */
   private static final long LARGEST_DEFAULT = 512 * Bytes.MIB;
 
+  /** Stored data is about this many times larger as rows. */
+  private static final int EXPANSION = 4;
+
+  /** For a broadcast that Bellows chooses. */
   static BroadcastLimit of(Context<?> context) {
-    SparkContext spark = context.session().sparkContext();
-    long inMemory = context.settings().maxBroadcastSize().orElseGet(() -> byMemory(spark));
-    long maxResultSize = spark.conf().getSizeAsBytes("spark.driver.maxResultSize", "1g");
-    long collectable = maxResultSize > 0 ? maxResultSize / 2 : Long.MAX_VALUE;
-    return new BroadcastLimit(inMemory, Math.min(collectable, usersThreshold(context.conf())));
+    Cluster cluster = Cluster.of(context);
+    OptionalLong chosen = context.settings().maxBroadcastSize();
+    long share = Math.min(chosen.orElse(cluster.smallestHeap() / HEAP_SHARE), Long.MAX_VALUE / 2);
+    return new BroadcastLimit(
+        Math.min(share, chosen.isPresent() ? sparksCap(context.conf()) / 2 : LARGEST_DEFAULT),
+        Math.min(cluster.maxResultSize() / 2, usersThreshold(context.conf())),
+        2 * share);
+  }
+
+  /** The table size past which a broadcast that Spark chose is stopped. */
+  static long unsafeAbove(Context<?> context) {
+    long fits =
+        context
+            .settings()
+            .maxBroadcastSize()
+            .orElseGet(() -> Cluster.of(context).smallestHeap() / UNSAFE_HEAP_SHARE);
+    return Math.max(
+        Math.min(fits, sparksCap(context.conf())), context.conf().autoBroadcastJoinThreshold());
+  }
+
+  /** Whether a copy of the lookup for every executor is less than the rows of the large side. */
+  static boolean isWorthSending(long rowBytes, int executors, double storedLargeBytes) {
+    return (double) rowBytes * executors <= storedLargeBytes * EXPANSION;
   }
 
   boolean forbidsAll() {
     return inMemory <= 0 || rowBytes <= 0;
   }
 
-  private static long byMemory(SparkContext spark) {
-    long heap = Runtime.getRuntime().maxMemory();
-    if (!spark.isLocal()) {
-      heap = Math.min(heap, spark.executorMemory() * Bytes.MIB);
-    }
-    return Math.min(heap / HEAP_SHARE, LARGEST_DEFAULT);
+  /** Spark fails a larger broadcast; the setting exists from Spark 4.1 on. */
+  private static long sparksCap(SQLConf conf) {
+    String key = "spark.sql.maxBroadcastTableSize";
+    return conf.contains(key)
+        ? JavaUtils.byteStringAsBytes(conf.getConfString(key))
+        : 8192 * Bytes.MIB;
   }
 
   /** A threshold that the user set is a ceiling; Spark's default is not. */

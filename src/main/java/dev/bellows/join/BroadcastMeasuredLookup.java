@@ -1,20 +1,16 @@
 package dev.bellows.join;
 
-import static dev.bellows.rewrite.Outcome.applied;
+import static dev.bellows.rewrite.Outcome.appliedSilently;
 import static dev.bellows.rewrite.Outcome.declined;
 import static dev.bellows.rewrite.Outcome.skipped;
 
-import dev.bellows.catalyst.Bytes;
 import dev.bellows.catalyst.EquiKey;
-import dev.bellows.catalyst.Inputs;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Outcome;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
-import java.util.Locale;
 import java.util.Optional;
-import org.apache.spark.sql.catalyst.plans.logical.BROADCAST$;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
@@ -32,19 +28,13 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 public final class BroadcastMeasuredLookup extends Rewrite<LogicalPlan, Join> {
   static final Reason BROADCAST =
       new Reason("the small side is broadcast, so the large side is not shuffled");
-  static final Reason NOT_MEASURED =
-      new Reason("the small side could grow after its last shuffle, so its size is not known");
   static final Reason TOO_LARGE = new Reason("the small side is over the broadcast limit");
   static final Reason SHUFFLE_IS_CHEAPER =
       new Reason("sending the small side to every executor costs more than the shuffle");
   static final Reason DRIVER_FULL =
       new Reason("other broadcasts already fill the driver's share of memory");
-
-  /** Stored data is about this many times larger as rows. */
-  private static final int EXPANSION = 4;
-
-  /** How many broadcasts of the largest size the driver may hold at once. */
-  private static final int BUDGET_IN_LIMITS = 2;
+  static final Reason PLAN_KEPT =
+      new Reason("adaptive execution kept its plan and shuffled the large side");
 
   public BroadcastMeasuredLookup() {
     super(RuleName.BroadcastMeasuredLookup, Join.class);
@@ -53,55 +43,50 @@ public final class BroadcastMeasuredLookup extends Rewrite<LogicalPlan, Join> {
   @Override
   protected Outcome<LogicalPlan> rewrite(Join join, Context<LogicalPlan> context) {
     Side side = Side.LOOKUP.of(join).orElse(null);
-    if (side == null
-        || side.hintIn(join).filter(BROADCAST$.MODULE$::equals).isPresent()
-        || !side.canBeBroadcastIn(join)
-        || MeasuredLookup.isRunning(side.of(join))) {
+    if (side == null || !side.awaitsBroadcastIn(join)) {
       return skipped();
     }
-    String subject = EquiKey.describe(join);
-    Optional<MeasuredLookup> measured = MeasuredLookup.of(side.of(join));
-    if (measured.isEmpty()) {
-      return settle(join, declined(NOT_MEASURED, subject));
+    boolean tooLate = Stages.startedShuffle(side.other().of(join)).isPresent();
+    MeasuredSide lookup = MeasuredSide.of(side, join).orElse(null);
+    if (lookup == null) {
+      return tooLate ? settle(join, MeasuredSide.NOT_MEASURED, "") : skipped();
     }
-    MeasuredLookup lookup = measured.get();
     BroadcastLimit limit = BroadcastLimit.of(context);
-    String evidence =
-        String.format(
-            Locale.ROOT,
-            "%,d rows, %s, about %s in memory; the limit is %s",
-            lookup.rows(),
-            Bytes.text(lookup.rowBytes()),
-            Bytes.text(lookup.bytesInMemory()),
-            Bytes.text(Math.min(limit.inMemory(), limit.rowBytes())));
-    if (lookup.bytesInMemory() > limit.inMemory() || lookup.rowBytes() > limit.rowBytes()) {
-      return settle(join, declined(TOO_LARGE, subject, evidence));
+    String evidence = lookup.evidence(Math.min(limit.inMemory(), limit.rowBytes()));
+    Optional<Reason> objection = objection(lookup, limit, side.other().of(join), context);
+    if (objection.isPresent()) {
+      // An earlier shuffle gives only a bound, and the side's own may yet be smaller.
+      boolean exact = Stages.startedShuffle(side.of(join)).isPresent();
+      return exact || tooLate ? settle(join, objection.get(), evidence) : skipped();
     }
-    if (costsMoreThanShuffling(lookup, side.other().of(join), context)) {
-      return settle(join, declined(SHUFFLE_IS_CHEAPER, subject, evidence));
+    if (tooLate) {
+      return settle(join, PLAN_KEPT, evidence);
     }
-    long budget = Math.min(limit.inMemory(), Long.MAX_VALUE / BUDGET_IN_LIMITS) * BUDGET_IN_LIMITS;
-    if (!BroadcastLedger.reserve(lookup, budget, context.session())) {
-      return settle(join, declined(DRIVER_FULL, subject, evidence));
+    if (!BroadcastLedger.reserve(lookup, limit.allAtOnce(), context.session())) {
+      return settle(join, DRIVER_FULL, evidence);
     }
-    return applied(() -> side.broadcastIn(join), BROADCAST, subject, evidence);
+    Choice choice = new Choice(RuleName.BroadcastMeasuredLookup, BROADCAST, evidence);
+    return appliedSilently(() -> choice.notedOn(side.broadcastIn(join)));
   }
 
-  /** The large side's shuffle starts now, so the question must not come up again. */
-  private static Outcome<LogicalPlan> settle(Join join, Outcome<LogicalPlan> refusal) {
+  /** The join goes on with its shuffle, so the question must not come up again. */
+  private static Outcome<LogicalPlan> settle(Join join, Reason reason, String evidence) {
     Side.LOOKUP.clear(join);
-    return refusal;
+    return declined(reason, EquiKey.describe(join), evidence);
   }
 
-  private static boolean costsMoreThanShuffling(
-      MeasuredLookup lookup, LogicalPlan large, Context<LogicalPlan> context) {
-    // Spark itself would broadcast this much.
-    if (lookup.rowBytes() <= context.conf().autoBroadcastJoinThreshold()) {
-      return false;
+  private static Optional<Reason> objection(
+      MeasuredSide lookup, BroadcastLimit limit, LogicalPlan large, Context<LogicalPlan> context) {
+    if (lookup.bytesInMemory() > limit.inMemory() || lookup.rowBytes() > limit.rowBytes()) {
+      return Optional.of(TOO_LARGE);
     }
-    int executorsAndDriver =
-        context.session().sparkContext().statusTracker().getExecutorInfos().length;
-    long sent = lookup.rowBytes() * Math.max(1, executorsAndDriver - 1);
-    return sent / EXPANSION > Inputs.knownBytes(large);
+    // Spark itself would broadcast as much as its threshold.
+    boolean worthIt =
+        lookup.rowBytes() <= context.conf().autoBroadcastJoinThreshold()
+            || BroadcastLimit.isWorthSending(
+                lookup.rowBytes(),
+                Cluster.of(context).executors(),
+                SideSize.of(large, context.session()).likely());
+    return worthIt ? Optional.empty() : Optional.of(SHUFFLE_IS_CHEAPER);
   }
 }

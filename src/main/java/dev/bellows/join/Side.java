@@ -2,8 +2,13 @@ package dev.bellows.join;
 
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Tag;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.optimizer.BuildLeft$;
+import org.apache.spark.sql.catalyst.optimizer.BuildRight$;
+import org.apache.spark.sql.catalyst.optimizer.BuildSide;
 import org.apache.spark.sql.catalyst.plans.logical.BROADCAST$;
 import org.apache.spark.sql.catalyst.plans.logical.HintInfo;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
@@ -11,15 +16,43 @@ import org.apache.spark.sql.catalyst.plans.logical.JoinHint;
 import org.apache.spark.sql.catalyst.plans.logical.JoinStrategyHint;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.execution.dynamicpruning.PartitionPruning$;
+import org.apache.spark.sql.internal.SQLConf;
 import scala.Option;
 
 /** One hand of a join, logical or physical. */
-enum Side {
+public enum Side {
   LEFT,
   RIGHT;
 
   /** On a logical join whose other side is waiting for this one to be measured. */
   static final Tag<Side> LOOKUP = new Tag<>("lookupSide");
+
+  /** On a logical join whose broadcast of this side is put off until the side is measured. */
+  static final Tag<Side> SUSPECT = new Tag<>("suspectSide");
+
+  static Side built(BuildSide side) {
+    return side.equals(BuildLeft$.MODULE$) ? LEFT : RIGHT;
+  }
+
+  /** The side that Spark broadcasts by itself, on a hint or on its estimate. */
+  static Optional<Side> broadcastBySpark(Join join, SQLConf conf) {
+    return Stream.of(RIGHT, LEFT)
+        .filter(side -> side.canBeBroadcastIn(join))
+        .filter(
+            side ->
+                side.hasBroadcastHintIn(join)
+                    || PartitionPruning$.MODULE$.canBroadcastBySize(side.of(join), conf))
+        .min(
+            Comparator.comparingDouble(
+                side ->
+                    side.hasBroadcastHintIn(join)
+                        ? 0
+                        : side.of(join).stats().sizeInBytes().toDouble()));
+  }
+
+  BuildSide toBuild() {
+    return this == LEFT ? BuildLeft$.MODULE$ : BuildRight$.MODULE$;
+  }
 
   Side other() {
     return this == LEFT ? RIGHT : LEFT;
@@ -39,6 +72,23 @@ enum Side {
     return this == LEFT
         ? PartitionPruning$.MODULE$.canBuildBroadcastLeft(join.joinType())
         : PartitionPruning$.MODULE$.canBuildBroadcastRight(join.joinType());
+  }
+
+  boolean canBeHashedIn(Join join) {
+    return this == LEFT
+        ? PartitionPruning$.MODULE$.canBuildShuffledHashJoinLeft(join.joinType())
+        : PartitionPruning$.MODULE$.canBuildShuffledHashJoinRight(join.joinType());
+  }
+
+  /** Whether the side could be broadcast, and neither side is on its way to that yet. */
+  boolean awaitsBroadcastIn(Join join) {
+    return canBeBroadcastIn(join)
+        && !hasBroadcastHintIn(join)
+        && Scala.stream(join.children()).noneMatch(Stages::isBroadcast);
+  }
+
+  private boolean hasBroadcastHintIn(Join join) {
+    return hintIn(join).filter(BROADCAST$.MODULE$::equals).isPresent();
   }
 
   Optional<JoinStrategyHint> hintIn(Join join) {

@@ -33,20 +33,20 @@ import org.apache.spark.sql.types.DataTypes;
 import scala.Option;
 
 /**
- * Joins on the integers that both string keys were cast from.
+ * Joins on the integers or dates that both keys were cast from.
  *
  * <pre>
  * Join(a, b, cast(a.k as string) = cast(b.k as string))  =>  Join(a, b, a.k = b.k)
  * </pre>
  *
- * Rows are unchanged: each integer has exactly one text, and the string columns are still computed
- * where the query uses them. It stops because the new keys are not strings.
+ * Rows are unchanged: the casts are one to one, and their results are still computed where the
+ * query uses them. It stops because no cast to an integer or a date is unwrapped.
  */
 public final class UnwrapJoinKeyCasts extends Rewrite<LogicalPlan, Join> {
   static final Reason UNWRAPPED =
-      new Reason("the keys are compared as the integers that they were cast from");
+      new Reason("the keys are compared as the integers or dates that they were cast from");
   static final Reason KEY_REUSED =
-      new Reason("a later step on the same string key can share this join's shuffle");
+      new Reason("a later step on the same cast key can share this join's shuffle");
 
   public UnwrapJoinKeyCasts() {
     super(RuleName.UnwrapJoinKeyCasts, Join.class);
@@ -55,15 +55,15 @@ public final class UnwrapJoinKeyCasts extends Rewrite<LogicalPlan, Join> {
   @Override
   protected Outcome<LogicalPlan> rewrite(Join join, Context<LogicalPlan> context) {
     Join result = join;
-    List<Expression> stringKeys = new ArrayList<>();
+    List<Expression> castKeys = new ArrayList<>();
     for (EquiKey key : EquiKey.allOf(join)) {
       Optional<Join> unwrapped = unwrap(key, result);
       if (unwrapped.isPresent()) {
         result = unwrapped.get();
-        stringKeys.addAll(List.of(key.left(), key.right()));
+        castKeys.addAll(List.of(key.left(), key.right()));
       }
     }
-    if (stringKeys.isEmpty()) {
+    if (castKeys.isEmpty()) {
       return skipped();
     }
     String subject = EquiKey.describe(join);
@@ -75,7 +75,7 @@ public final class UnwrapJoinKeyCasts extends Rewrite<LogicalPlan, Join> {
     if (context.placementMatters() || RowPlacement.matters(join)) {
       return declined(Reason.PLACEMENT_MATTERS, subject);
     }
-    if (isClusteredByLater(stringKeys, context)) {
+    if (isClusteredByLater(castKeys, context)) {
       return declined(KEY_REUSED, subject);
     }
     Project narrowed = new Project(Scala.seq(Scala.<NamedExpression>list(join.output())), result);
@@ -83,18 +83,16 @@ public final class UnwrapJoinKeyCasts extends Rewrite<LogicalPlan, Join> {
   }
 
   private static Optional<Join> unwrap(EquiKey key, Join join) {
-    if (!DataTypes.StringType.equals(key.left().dataType())) {
-      return Optional.empty();
-    }
-    return IntegerSource.of(key.left(), join.left())
+    return KeySource.of(key.left(), join.left())
         .flatMap(
             left ->
-                IntegerSource.of(key.right(), join.right())
+                KeySource.of(key.right(), join.right())
+                    .filter(left::pairsWith)
                     .map(right -> comparing(left, right, key, join)))
         .filter(Join::duplicateResolved);
   }
 
-  private static Join comparing(IntegerSource left, IntegerSource right, EquiKey key, Join join) {
+  private static Join comparing(KeySource left, KeySource right, EquiKey key, Join join) {
     DataType leftType = left.column().dataType();
     DataType type = leftType.equals(right.column().dataType()) ? leftType : DataTypes.LongType;
     Expression comparison =

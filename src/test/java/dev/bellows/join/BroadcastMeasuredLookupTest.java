@@ -3,6 +3,7 @@ package dev.bellows.join;
 import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bellows.catalyst.Bytes;
 import dev.bellows.rewrite.Decision;
 import dev.bellows.rewrite.RuleName;
 import dev.bellows.testing.Result;
@@ -15,6 +16,8 @@ import org.apache.spark.sql.execution.adaptive.AQEShuffleReadExec;
 import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
 import org.apache.spark.sql.execution.joins.SortMergeJoinExec;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * These run under Spark's default thresholds, with a lookup of 12 MB that stock never broadcasts.
@@ -47,6 +50,7 @@ class BroadcastMeasuredLookupTest {
     Result result =
         rule.with("spark.bellows.maxBroadcastSize", "1m")
             .with("spark.sql.shuffle.partitions", "20")
+            .with("spark.bellows.excludedRules", "HashMeasuredSide")
             .on(BroadcastMeasuredLookupTest::joined)
             .declines(BroadcastMeasuredLookup.TOO_LARGE);
     assertThat(Result.executed(result.frame(), SortMergeJoinExec.class)).hasSize(1);
@@ -74,7 +78,7 @@ class BroadcastMeasuredLookupTest {
                             lookup(spark).groupBy("k").agg(expr("repeat(max(text), 2) AS text")),
                             "k",
                             "left")))
-        .declines(BroadcastMeasuredLookup.NOT_MEASURED);
+        .declines(MeasuredSide.NOT_MEASURED);
   }
 
   @Test
@@ -112,13 +116,20 @@ class BroadcastMeasuredLookupTest {
             BroadcastMeasuredLookup.DRIVER_FULL.text());
   }
 
+  @ParameterizedTest
+  @CsvSource({"2, 100, true", "100, 100, true", "1000, 100, false", "1000, 40, true"})
+  void weighsACopyForEveryExecutorAgainstTenGigabytes(int executors, long mebibytes, boolean sent) {
+    assertThat(BroadcastLimit.isWorthSending(mebibytes * Bytes.MIB, executors, 10240.0 * Bytes.MIB))
+        .isEqualTo(sent);
+  }
+
   private static Dataset<Row> joined(SparkSession spark) {
     return total(large(spark).join(lookup(spark), "k", "left"));
   }
 
   /** Spark takes it for 16 MB, and it yields 2,000 rows. */
   private static Dataset<Row> large(SparkSession spark) {
-    return spark.range(2_000_000).where("id % 1000 = 0").withColumn("k", expr("id DIV 1000"));
+    return spark.range(2_000_000).where("id % 1000 < 1").withColumn("k", expr("id DIV 1000"));
   }
 
   private static Dataset<Row> lookup(SparkSession spark) {

@@ -1,8 +1,13 @@
 package dev.bellows.join;
 
+import static dev.bellows.join.JoinTables.assertShufflesAtMost;
+import static dev.bellows.join.JoinTables.joined;
+import static dev.bellows.join.JoinTables.lookup;
 import static dev.bellows.testing.Tables.customers;
 import static dev.bellows.testing.Tables.opaque;
+import static dev.bellows.testing.Tables.parquet;
 import static dev.bellows.testing.Tables.sales;
+import static org.apache.spark.sql.functions.broadcast;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.count;
 import static org.apache.spark.sql.functions.expr;
@@ -16,49 +21,46 @@ import dev.bellows.testing.Folders;
 import dev.bellows.testing.Result;
 import dev.bellows.testing.RuleFixture;
 import dev.bellows.testing.Sessions;
+import java.util.Properties;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.util.LongAccumulator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RunLookupFirstTest {
-  /** Low enough that stock Spark does not broadcast the test's large table instead. */
-  private final RuleFixture rule =
-      RuleFixture.of(RuleName.RunLookupFirst).with("spark.sql.autoBroadcastJoinThreshold", "30k");
+  private final RuleFixture rule = JoinTables.fixture(RuleName.RunLookupFirst);
 
   @ParameterizedTest
   @ValueSource(strings = {"inner", "left", "semi", "anti"})
   void largeSideIsNeverShuffled(String type) {
-    assertShufflesOnlyLookups(
-        rule.on(spark -> sales(spark).join(lookup(spark), "customer", type)), 1);
+    assertShufflesAtMost(500, rule.on(spark -> sales(spark).join(lookup(spark), "customer", type)));
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"inner", "right"})
   void servesLookupOnTheLeft(String type) {
-    assertShufflesOnlyLookups(
-        rule.on(spark -> lookup(spark).join(sales(spark), "customer", type)), 1);
+    assertShufflesAtMost(500, rule.on(spark -> lookup(spark).join(sales(spark), "customer", type)));
   }
 
   @Test
   void servesSeveralLookups() {
-    assertShufflesOnlyLookups(
+    assertShufflesAtMost(
+        1000,
         rule.on(
             spark ->
                 sales(spark)
                     .join(lookup(spark), "customer")
                     .join(opaque(spark.range(5).toDF("shop")), "shop")
-                    .join(opaque(spark.range(90).toDF("amount")), "amount", "left")),
-        2);
+                    .join(opaque(spark.range(90).toDF("amount")), "amount", "left")));
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"k", "city"})
   void servesAggregatedLookup(String groupedBy) {
-    assertShufflesOnlyLookups(
+    assertShufflesAtMost(
+        1500,
         rule.on(
             spark ->
                 sales(spark)
@@ -67,8 +69,7 @@ class RunLookupFirstTest {
                             .toDF("k", "city")
                             .groupBy(groupedBy)
                             .agg(expr("max(k) AS top"), count(lit(1))),
-                        col("amount").equalTo(col(groupedBy.equals("k") ? "k" : "top")))),
-        3);
+                        col("amount").equalTo(col(groupedBy.equals("k") ? "k" : "top")))));
   }
 
   @Test
@@ -132,8 +133,7 @@ class RunLookupFirstTest {
 
   @Test
   void dryRunKeepsStocksPlan() {
-    Result result =
-        rule.with("spark.bellows.dryRun", "true").on(RunLookupFirstTest::joined).doesNotApply();
+    Result result = rule.with("spark.bellows.dryRun", "true").on(JoinTables::joined).doesNotApply();
     assertThat(result.decisions()).singleElement().asString().contains("dry run");
     assertThat(Result.shuffledRows(result.frame()))
         .isEqualTo(Result.shuffledRows(result.stockFrame()));
@@ -142,14 +142,13 @@ class RunLookupFirstTest {
   @Test
   void leavesHintedJoin() {
     rule.on(spark -> sales(spark).join(lookup(spark).hint("merge"), "customer"))
-        .declines(RunLookupFirst.HINTED);
+        .declines(Joins.HINTED);
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"full", "right"})
   void leavesJoinThatPreservesTheLookup(String type) {
-    rule.on(spark -> sales(spark).join(lookup(spark), "customer", type))
-        .declines(LookupGuess.JOIN_TYPE);
+    rule.on(spark -> sales(spark).join(lookup(spark), "customer", type)).declines(Joins.JOIN_TYPE);
   }
 
   @ParameterizedTest
@@ -159,7 +158,7 @@ class RunLookupFirstTest {
         "spark.sql.adaptive.autoBroadcastJoinThreshold"
       })
   void honoursThresholdOfMinusOne(String key) {
-    rule.with(key, "-1").on(RunLookupFirstTest::joined).declines(LookupGuess.BROADCAST_OFF);
+    rule.with(key, "-1").on(JoinTables::joined).declines(LookupGuess.BROADCAST_OFF);
   }
 
   @Test
@@ -176,22 +175,19 @@ class RunLookupFirstTest {
 
   @Test
   void leavesSmallInputs() {
-    rule.with("spark.bellows.minBytes", "1m")
-        .on(RunLookupFirstTest::joined)
-        .declines(Reason.BELOW_FLOOR);
+    rule.with("spark.bellows.minBytes", "1m").on(JoinTables::joined).declines(Reason.BELOW_FLOOR);
   }
 
   @Test
-  void leavesJoinWhenExchangesAreNotReused() {
-    rule.with("spark.sql.exchange.reuse", "false")
-        .on(RunLookupFirstTest::joined)
-        .declines(RunLookupFirst.REUSE_OFF);
+  void needsNoExchangeReuse() {
+    assertShufflesAtMost(
+        500, rule.with("spark.sql.exchange.reuse", "false").on(JoinTables::joined));
   }
 
   @Test
   void saysThatAdaptiveExecutionIsOff() {
     rule.with("spark.sql.adaptive.enabled", "false")
-        .on(RunLookupFirstTest::joined)
+        .on(JoinTables::joined)
         .declines(Reason.ADAPTIVE_OFF);
   }
 
@@ -218,7 +214,7 @@ class RunLookupFirstTest {
   @Test
   void leavesUsersRepartition() {
     rule.on(spark -> sales(spark).repartition(4, col("customer")).join(lookup(spark), "customer"))
-        .declines(RunLookupFirst.ALREADY_PLACED);
+        .declines(SharedShuffle.ALREADY_PLACED);
   }
 
   @Test
@@ -227,7 +223,7 @@ class RunLookupFirstTest {
             spark ->
                 joined(spark)
                     .union(sales(spark).join(lookup(spark).where("city = 'city1'"), "customer")))
-        .declines(RunLookupFirst.ALREADY_PLACED);
+        .declines(SharedShuffle.ALREADY_PLACED);
   }
 
   @Test
@@ -241,30 +237,59 @@ class RunLookupFirstTest {
   }
 
   @Test
-  void leavesVeryComplexLookup() {
+  void keepsShuffleBeforeCostlyWorkOnOneFile() {
+    String oneFile = "SELECT id, int(id % 500) AS customer FROM range(0, 20000, 1, 1)";
+    RuleFixture.Program joined = spark -> parquet(spark, oneFile).join(lookup(spark), "customer");
+    rule.on(spark -> joined.apply(spark).selectExpr("max(sha2(city || id, 256))"))
+        .declines(RunLookupFirst.PARALLELISM);
+    assertShufflesAtMost(510, rule.on(spark -> joined.apply(spark).selectExpr("sum(id)")));
+  }
+
+  @Test
+  void keepsShuffleOfOneDatabaseConnection() {
+    String url = "jdbc:h2:mem:large;DB_CLOSE_DELAY=-1";
+    sales(Sessions.stock()).limit(2000).write().jdbc(url, "sales", new Properties());
     rule.on(
-            spark -> {
-              Dataset<Row> one = opaque(spark.range(0, 1, 1, 1).toDF("customer"));
-              Dataset<Row> many = one;
-              for (int i = 1; i < 70; i++) {
-                many = many.union(one.where("customer < " + i).selectExpr("customer + " + i));
-              }
-              return sales(spark).join(many, "customer");
-            })
-        .declines(RunLookupFirst.TOO_COMPLEX);
+            spark ->
+                spark
+                    .read()
+                    .jdbc(url, "sales", new Properties())
+                    .join(spark.range(7).toDF("shop"), "shop")
+                    .join(lookup(spark), "customer"))
+        .declines(RunLookupFirst.PARALLELISM);
   }
 
-  private static Dataset<Row> joined(SparkSession spark) {
-    return sales(spark).join(lookup(spark), "customer");
+  @Test
+  void keepsShuffleThatALaterStepNeeds() {
+    rule.on(spark -> joined(spark).withColumn("n", expr("count(1) OVER (PARTITION BY customer)")))
+        .declines(SharedShuffle.NEEDED_LATER);
   }
 
-  private static Dataset<Row> lookup(SparkSession spark) {
-    return opaque(customers(spark));
+  @Test
+  void judgesAPartitionedTableByThePartitionsThatAreRead() {
+    rule.with("spark.bellows.minBytes", "100k")
+        .with("spark.sql.autoBroadcastJoinThreshold", "20k")
+        .on(
+            spark ->
+                JoinTables.salesByQuarter(spark)
+                    .where("quarter < 2")
+                    .join(lookup(spark), "customer"))
+        .declines(Reason.BELOW_FLOOR);
   }
 
-  private static void assertShufflesOnlyLookups(Result result, int timesLookupRows) {
-    result.applies();
-    assertThat(Result.shuffledRows(result.frame())).isLessThanOrEqualTo(500L * timesLookupRows);
-    assertThat(Result.executed(result.frame(), AwaitLookupExec.class)).isEmpty();
+  @Test
+  void leavesJoinWhoseBroadcastPrunesPartitions() {
+    rule.on(
+            spark ->
+                JoinTables.salesByQuarter(spark)
+                    .join(
+                        broadcast(
+                            joined(spark)
+                                .where("amount = 1 AND shop < 2")
+                                .selectExpr("shop AS quarter")),
+                        "quarter")
+                    .groupBy()
+                    .count())
+        .declines(Pruning.WOULD_BE_LOST);
   }
 }

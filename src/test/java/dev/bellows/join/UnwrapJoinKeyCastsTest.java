@@ -1,6 +1,7 @@
 package dev.bellows.join;
 
 import static dev.bellows.testing.Tables.customers;
+import static dev.bellows.testing.Tables.parquet;
 import static dev.bellows.testing.Tables.sales;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
@@ -20,6 +21,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.types.IntegralType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class UnwrapJoinKeyCastsTest {
@@ -75,6 +77,34 @@ class UnwrapJoinKeyCastsTest {
                 textKey(sales(spark))
                     .join(customers(spark).withColumn("customer", expr(key)), "customer"))
         .doesNotApply();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      value = {
+        "customer; decimal(20, 2); true",
+        "customer; double; true",
+        "date_add(DATE '2020-01-01', customer); string; true",
+        "bigint(customer) + 9007199254740992; double; false",
+        "customer; float; false"
+      })
+  void unwrapsOnlyCastsThatAreOneToOne(String source, String type, boolean unwraps) {
+    String table =
+        "SELECT %s AS k FROM (SELECT int(id) AS customer FROM range(50))".formatted(source);
+    String condition = "cast(a.k AS %s) = cast(b.k AS %s)".formatted(type, type);
+    Result result =
+        rule.on(
+            spark ->
+                parquet(spark, table).as("a").join(parquet(spark, table).as("b"), expr(condition)));
+    assertThat(result.decisions()).hasSize(unwraps ? 1 : 0);
+  }
+
+  @Test
+  void textWithALeadingZeroStillJoinsANumber() {
+    Result result =
+        rule.on(spark -> spark.sql("SELECT * FROM VALUES ('01') AS a(k) JOIN range(3) ON k = id"));
+    assertThat(result.doesNotApply().frame().count()).isOne();
   }
 
   @Test

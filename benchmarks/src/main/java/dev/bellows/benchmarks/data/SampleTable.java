@@ -43,6 +43,17 @@ public enum SampleTable {
     }
   },
 
+  /** One file, which up to scale 4 is one row group and so is read by one task. */
+  REVIEWS {
+    @Override
+    Dataset<Row> generate(SparkSession spark, double scale) {
+      return rowNumbers(spark, scale, 1)
+          .selectExpr(
+              "int(%s) AS product_id".formatted(draw(14, PRODUCTS)),
+              "concat(%s, %s) AS text".formatted(word(15, 12), word(16, 12)));
+    }
+  },
+
   /** Small files, each with rows of all 100 regions. */
   LANDING {
     @Override
@@ -65,7 +76,7 @@ public enum SampleTable {
     double rows =
         switch (this) {
           case SALES -> 24e6 * scale;
-          case CUSTOMERS -> 1e6 * scale;
+          case CUSTOMERS, REVIEWS -> 1e6 * scale;
           case DAYS -> 730;
           case LANDING -> 4e6 * scale;
         };

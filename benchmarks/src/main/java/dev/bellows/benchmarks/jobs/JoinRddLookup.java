@@ -17,22 +17,12 @@ import org.apache.spark.sql.types.StructType;
 final class JoinRddLookup implements Job {
   @Override
   public Dataset<Row> untuned(SparkSession spark) {
-    return totalsByCategory(spark, products(spark));
+    return totalsByCategory(spark, JoinLookups.products(spark));
   }
 
   @Override
   public Dataset<Row> tuned(SparkSession spark) {
-    return totalsByCategory(spark, broadcast(products(spark)));
-  }
-
-  private static Dataset<Row> products(SparkSession spark) {
-    List<Row> products =
-        IntStream.range(0, SampleTable.PRODUCTS)
-            .mapToObj(id -> RowFactory.create(id, "Category " + id % 20))
-            .toList();
-    return spark.createDataFrame(
-        JavaSparkContext.fromSparkContext(spark.sparkContext()).parallelize(products),
-        StructType.fromDDL("product_id INT, category STRING"));
+    return totalsByCategory(spark, broadcast(JoinLookups.products(spark)));
   }
 
   private static Dataset<Row> totalsByCategory(SparkSession spark, Dataset<Row> products) {

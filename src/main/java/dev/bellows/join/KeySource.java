@@ -13,18 +13,22 @@ import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DateType;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.DoubleType;
 import org.apache.spark.sql.types.IntegralType;
+import org.apache.spark.sql.types.LongType;
 
-/** The integer column that a string key was cast from, and a plan widened to output it. */
-record IntegerSource(Attribute column, LogicalPlan plan) {
+/** The column that a key was cast from, one to one, and a plan widened to output it. */
+record KeySource(Attribute column, LogicalPlan plan) {
   /** Follows {@code key}, a value computed from the plan's output, down to its cast. */
-  static Optional<IntegerSource> of(Expression key, LogicalPlan plan) {
+  static Optional<KeySource> of(Expression key, LogicalPlan plan) {
     if (key instanceof Cast cast
-        && DataTypes.StringType.equals(cast.dataType())
         && cast.child() instanceof Attribute column
-        && column.dataType() instanceof IntegralType) {
-      return Optional.of(new IntegerSource(column, plan));
+        && isOneToOne(column.dataType(), cast.dataType())) {
+      return Optional.of(new KeySource(column, plan));
     }
     if (!(key instanceof Attribute column)) {
       return Optional.empty();
@@ -32,14 +36,30 @@ record IntegerSource(Attribute column, LogicalPlan plan) {
     if (plan instanceof Project project) {
       return throughProject(column, project);
     }
-    // Below a join on this key the rows are already partitioned by the string.
+    // Below a join on this key the rows are already partitioned by the cast value.
     if (plan instanceof Filter || (plan instanceof Join && !plan.references().contains(column))) {
       return throughChildren(column, plan);
     }
     return Optional.empty();
   }
 
-  private static Optional<IntegerSource> throughProject(Attribute key, Project project) {
+  /** Only casts to a type that is slower to compare, and none that can fail. */
+  private static boolean isOneToOne(DataType from, DataType to) {
+    if (DataTypes.StringType.equals(to)) {
+      return from instanceof IntegralType || from instanceof DateType;
+    }
+    return from instanceof IntegralType
+        && ((to instanceof DecimalType && Cast.canUpCast(from, to))
+            || (to instanceof DoubleType && !(from instanceof LongType)));
+  }
+
+  /** Whether the two casts give equal values exactly where the columns are equal. */
+  boolean pairsWith(KeySource other) {
+    return (column.dataType() instanceof IntegralType)
+        == (other.column.dataType() instanceof IntegralType);
+  }
+
+  private static Optional<KeySource> throughProject(Attribute key, Project project) {
     List<NamedExpression> columns = Scala.list(project.projectList());
     return columns.stream()
         .filter(column -> column.exprId().equals(key.exprId()))
@@ -52,11 +72,11 @@ record IntegerSource(Attribute column, LogicalPlan plan) {
               if (!project.outputSet().contains(source.column)) {
                 widened.add(source.column);
               }
-              return new IntegerSource(source.column, new Project(Scala.seq(widened), source.plan));
+              return new KeySource(source.column, new Project(Scala.seq(widened), source.plan));
             });
   }
 
-  private static Optional<IntegerSource> throughChildren(Attribute key, LogicalPlan plan) {
+  private static Optional<KeySource> throughChildren(Attribute key, LogicalPlan plan) {
     List<LogicalPlan> children = Scala.list(plan.children());
     for (int i = 0; i < children.size(); i++) {
       if (children.get(i).outputSet().contains(key)) {
@@ -73,9 +93,9 @@ record IntegerSource(Attribute column, LogicalPlan plan) {
   }
 
   /** An outer join makes the column nullable. */
-  private IntegerSource seenThrough(LogicalPlan parent) {
+  private KeySource seenThrough(LogicalPlan parent) {
     Attribute output =
         Scala.stream(parent.output()).filter(column::semanticEquals).findFirst().orElseThrow();
-    return new IntegerSource(output, parent);
+    return new KeySource(output, parent);
   }
 }

@@ -1,0 +1,29 @@
+package dev.bellows.join;
+
+import static dev.bellows.rewrite.Outcome.appliedSilently;
+import static dev.bellows.rewrite.Outcome.skipped;
+
+import dev.bellows.rewrite.Context;
+import dev.bellows.rewrite.Outcome;
+import dev.bellows.rewrite.Rewrite;
+import dev.bellows.rewrite.RuleName;
+import org.apache.spark.sql.execution.SparkPlan;
+
+/**
+ * Runs the side that {@link StopUnsafeBroadcast} suspects before the other side is shuffled, and
+ * keeps the partition pruning that its broadcast would have given.
+ */
+public final class AwaitSuspectSide extends Rewrite<SparkPlan, SparkPlan> {
+  public AwaitSuspectSide() {
+    super(RuleName.StopUnsafeBroadcast, SparkPlan.class);
+  }
+
+  @Override
+  protected Outcome<SparkPlan> rewrite(SparkPlan node, Context<SparkPlan> context) {
+    Side suspect = Joins.logicalOf(node).flatMap(Side.SUSPECT::of).orElse(null);
+    return suspect == null
+        ? skipped()
+        : appliedSilently(
+            () -> PendingJoinExec.holding(Pruning.withoutBroadcast(node, suspect), suspect));
+  }
+}

@@ -1,0 +1,134 @@
+package dev.bellows.join;
+
+import dev.bellows.catalyst.Bytes;
+import dev.bellows.catalyst.Expressions;
+import dev.bellows.catalyst.Inputs;
+import dev.bellows.catalyst.Scala;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.WeakHashMap;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.AtLeastNNonNulls;
+import org.apache.spark.sql.catalyst.expressions.DynamicPruning;
+import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
+import org.apache.spark.sql.catalyst.expressions.EqualTo;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.In;
+import org.apache.spark.sql.catalyst.expressions.InSet;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
+import org.apache.spark.sql.catalyst.expressions.StartsWith;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.execution.LogicalRDD;
+
+/**
+ * A guess at a join side before it runs, in bytes as stored. A source without a size, such as an
+ * RDD or a JDBC table, counts as nothing. Spark's own estimate is no use here: it ignores filters
+ * and multiplies the sides of a join.
+ *
+ * @param read what the side's sources hold
+ * @param likely what is likely left after its projections, filters and aggregates
+ */
+record SideSize(double read, double likely) {
+  /** The customary guesses, for want of statistics. */
+  private static final double KEPT_BY_EQUALITY = 0.1;
+
+  private static final double KEPT_BY_OTHER_FILTER = 0.5;
+  private static final double KEPT_BY_AGGREGATE = 0.1;
+
+  /** Spark plans again after each stage, and listing is too slow to repeat. */
+  private static final Map<LogicalPlan, Double> LISTED =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  static SideSize of(LogicalPlan plan, SparkSession session) {
+    Optional<LogicalPlan> inner = Inputs.planBehind(plan);
+    if (inner.isPresent()) {
+      return of(inner.get(), session);
+    }
+    double read = 0;
+    double likely = 0;
+    if (plan.children().isEmpty() || StoredFiles.relationOf(plan).isPresent()) {
+      read = storedBytes(plan, session);
+      likely = read;
+    } else {
+      for (LogicalPlan child : Scala.<LogicalPlan>list(plan.children())) {
+        SideSize size = of(child, session);
+        read += size.read;
+        likely += size.likely;
+      }
+    }
+    return new SideSize(read, kept(plan, likely));
+  }
+
+  String text() {
+    return read == 0 ? "an unknown size" : Bytes.text((long) read);
+  }
+
+  private static double storedBytes(LogicalPlan scan, SparkSession session) {
+    // A checkpoint inherits Spark's estimate of the plan that it came from.
+    if (scan instanceof LogicalRDD) {
+      return 0;
+    }
+    OptionalLong known = Inputs.bytes(scan);
+    if (known.isPresent() && !(scan instanceof Filter)) {
+      return (double) known.getAsLong();
+    }
+    Double bytes = LISTED.get(scan);
+    if (bytes == null) {
+      bytes =
+          StoredFiles.of(scan)
+              .map(files -> (double) StoredFiles.bytes(files))
+              .orElseGet(
+                  () ->
+                      StoredFiles.sampledBytes(
+                          StoredFiles.partitionsInCatalog(scan, session), session));
+      LISTED.put(scan, bytes);
+    }
+    return bytes;
+  }
+
+  private static double kept(LogicalPlan operator, double bytes) {
+    if (operator instanceof Filter filter) {
+      return bytes * keptBy(filter);
+    }
+    if (operator instanceof Project project) {
+      return bytes * Math.min(1, width(project) / width(project.child()));
+    }
+    if (operator instanceof GlobalLimit && operator.maxRows().isDefined()) {
+      return Math.min(bytes, (Long) operator.maxRows().get() * width(operator));
+    }
+    return operator instanceof Aggregate ? bytes * KEPT_BY_AGGREGATE : bytes;
+  }
+
+  private static double keptBy(Filter filter) {
+    return Expressions.conjuncts(filter.condition()).stream()
+        .filter(conjunct -> !StoredFiles.prunes(conjunct, filter.child()))
+        .mapToDouble(SideSize::keptBy)
+        .min()
+        .orElse(1);
+  }
+
+  private static double keptBy(Expression conjunct) {
+    if (conjunct instanceof IsNotNull
+        || conjunct instanceof AtLeastNNonNulls
+        || conjunct instanceof DynamicPruning) {
+      return 1;
+    }
+    boolean picksValues =
+        conjunct instanceof EqualTo
+            || conjunct instanceof EqualNullSafe
+            || conjunct instanceof In
+            || conjunct instanceof InSet
+            || conjunct instanceof StartsWith;
+    return picksValues ? KEPT_BY_EQUALITY : KEPT_BY_OTHER_FILTER;
+  }
+
+  private static double width(LogicalPlan operator) {
+    return Math.max(1, operator.schema().defaultSize());
+  }
+}

@@ -1,0 +1,78 @@
+package dev.bellows.join;
+
+import dev.bellows.catalyst.Trees;
+import dev.bellows.rewrite.Context;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.SortExec;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.BroadcastQueryStageExec;
+import org.apache.spark.sql.execution.adaptive.LogicalQueryStage;
+import org.apache.spark.sql.execution.adaptive.QueryStageExec;
+import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
+import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec;
+import org.apache.spark.sql.execution.exchange.ENSURE_REQUIREMENTS$;
+import org.apache.spark.sql.execution.exchange.Exchange;
+import org.apache.spark.sql.execution.exchange.ShuffleExchangeLike;
+
+/** How far adaptive execution has come with a side of a join. */
+final class Stages {
+  private Stages() {}
+
+  static boolean isUnstarted(SparkPlan node) {
+    return node instanceof Exchange || node instanceof InMemoryTableScanExec;
+  }
+
+  static boolean areLeftIn(SparkPlan side) {
+    return Trees.nodes(side)
+        .anyMatch(
+            node ->
+                node instanceof Exchange
+                    || (node instanceof QueryStageExec stage && !stage.isMaterialized()));
+  }
+
+  /** The shuffle that Spark added to a side for its join, if it has not started. */
+  static Optional<SparkPlan> unstartedShuffle(SparkPlan side) {
+    return Optional.of(unsorted(side))
+        .filter(node -> node instanceof ShuffleExchangeLike shuffle && isAddedBySpark(shuffle));
+  }
+
+  /** The same shuffle once it has started. */
+  static Optional<ShuffleQueryStageExec> startedShuffle(LogicalPlan side) {
+    return side instanceof LogicalQueryStage started
+            && started.physicalPlan() instanceof ShuffleQueryStageExec stage
+            && isAddedBySpark(stage.shuffle())
+        ? Optional.of(stage)
+        : Optional.empty();
+  }
+
+  static boolean isRunning(LogicalPlan leaf) {
+    return !(leaf instanceof LogicalQueryStage stage) || areLeftIn(stage.physicalPlan());
+  }
+
+  static boolean isBroadcast(LogicalPlan side) {
+    return side instanceof LogicalQueryStage started
+        && started.physicalPlan() instanceof BroadcastQueryStageExec;
+  }
+
+  static SparkPlan unsorted(SparkPlan side) {
+    return isSort(side) ? side.children().head() : side;
+  }
+
+  /**
+   * A sort that was planned from the query belongs to the side; this one was added for the join.
+   */
+  static boolean isSort(SparkPlan side) {
+    return side instanceof SortExec && side.logicalLink().isEmpty();
+  }
+
+  /** The operators above a node that run in the same tasks, nearest first. */
+  static List<SparkPlan> restOfStage(Context<SparkPlan> context) {
+    return context.ancestors().stream().takeWhile(node -> !(node instanceof Exchange)).toList();
+  }
+
+  private static boolean isAddedBySpark(ShuffleExchangeLike shuffle) {
+    return shuffle.shuffleOrigin().equals(ENSURE_REQUIREMENTS$.MODULE$);
+  }
+}

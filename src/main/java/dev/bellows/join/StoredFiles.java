@@ -1,0 +1,119 @@
+package dev.bellows.join;
+
+import dev.bellows.catalyst.Expressions;
+import dev.bellows.catalyst.Inputs;
+import dev.bellows.catalyst.SafeExpressions;
+import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.Trees;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
+import org.apache.spark.sql.catalyst.catalog.HiveTableRelation;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.datasources.CatalogFileIndex;
+import org.apache.spark.sql.execution.datasources.FileStatusWithMetadata;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.PartitioningAwareFileIndex;
+
+/** Finds the files that a scan will read, without running a job. */
+final class StoredFiles {
+  /** A catalog table's size is scaled up from this many of its partitions. */
+  private static final int SAMPLED_PARTITIONS = 8;
+
+  private StoredFiles() {}
+
+  /** For a table whose files Spark has listed, or a filter on one, after partition pruning. */
+  static Optional<List<FileStatus>> of(LogicalPlan scan) {
+    List<Expression> pruning =
+        scan instanceof Filter filter
+            ? Expressions.conjuncts(filter.condition()).stream()
+                .filter(conjunct -> prunes(conjunct, filter.child()))
+                .toList()
+            : List.of();
+    return relationOf(scan)
+        .map(
+            table ->
+                Scala.stream(table.location().listFiles(Scala.seq(pruning), Scala.seq(List.of())))
+                    .flatMap(partition -> Scala.stream(partition.files()))
+                    .map(FileStatusWithMetadata::fileStatus)
+                    .toList());
+  }
+
+  /** Other indexes, such as Delta's, may run a job to list their files. */
+  static Optional<HadoopFsRelation> relationOf(LogicalPlan scan) {
+    return Inputs.files(scan instanceof Filter filter ? filter.child() : scan)
+        .filter(table -> table.location() instanceof PartitioningAwareFileIndex);
+  }
+
+  static boolean prunes(Expression conjunct, LogicalPlan table) {
+    List<String> partitionColumns =
+        relationOf(table).stream()
+            .flatMap(files -> Arrays.stream(files.partitionSchema().fieldNames()))
+            .toList();
+    return !partitionColumns.isEmpty()
+        && SafeExpressions.neverFails(conjunct)
+        && Trees.nodesOf(Attribute.class, conjunct)
+            .allMatch(column -> partitionColumns.contains(column.name()));
+  }
+
+  static long bytes(List<FileStatus> files) {
+    return files.stream().mapToLong(FileStatus::getLen).sum();
+  }
+
+  /** The partitions that the catalog keeps for a table; none for any other source. */
+  static List<CatalogTablePartition> partitionsInCatalog(LogicalPlan leaf, SparkSession session) {
+    if (leaf instanceof HiveTableRelation hive && hive.prunedPartitions().isDefined()) {
+      return Scala.list(hive.prunedPartitions().get());
+    }
+    return partitionedTable(leaf)
+        .map(
+            table ->
+                Scala.<CatalogTablePartition>list(
+                    session
+                        .sessionState()
+                        .catalog()
+                        .listPartitions(table.identifier(), scala.Option.empty())))
+        .orElse(List.of());
+  }
+
+  static Optional<CatalogTable> partitionedTable(LogicalPlan leaf) {
+    if (leaf instanceof HiveTableRelation hive && hive.isPartitioned()) {
+      return Optional.of(hive.tableMeta());
+    }
+    return Inputs.files(leaf)
+        .map(HadoopFsRelation::location)
+        .filter(CatalogFileIndex.class::isInstance)
+        .map(index -> ((CatalogFileIndex) index).table());
+  }
+
+  static double sampledBytes(List<CatalogTablePartition> partitions, SparkSession session) {
+    int samples = Math.min(SAMPLED_PARTITIONS, partitions.size());
+    Configuration conf = session.sessionState().newHadoopConf();
+    return IntStream.range(0, samples)
+            .mapToObj(i -> partitions.get(i * partitions.size() / samples))
+            .mapToLong(partition -> bytesIn(new Path(partition.location()), conf))
+            .average()
+            .orElse(0)
+        * partitions.size();
+  }
+
+  private static long bytesIn(Path folder, Configuration conf) {
+    try {
+      return bytes(List.of(folder.getFileSystem(conf).listStatus(folder)));
+    } catch (IOException unreadable) {
+      // The scan skips a missing folder, and reports any other fault itself.
+      return 0;
+    }
+  }
+}
