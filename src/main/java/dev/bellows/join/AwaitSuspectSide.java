@@ -21,9 +21,14 @@ public final class AwaitSuspectSide extends Rewrite<SparkPlan, SparkPlan> {
   @Override
   protected Outcome<SparkPlan> rewrite(SparkPlan node, Context<SparkPlan> context) {
     Side suspect = Joins.logicalOf(node).flatMap(Side.SUSPECT::of).orElse(null);
-    return suspect == null
-        ? skipped()
-        : appliedSilently(
-            () -> PendingJoinExec.holding(Pruning.withoutBroadcast(node, suspect), suspect));
+    if (suspect == null) {
+      return skipped();
+    }
+    return appliedSilently(
+        () -> {
+          SparkPlan pruning = Pruning.withoutBroadcast(node, suspect);
+          return PendingJoinExec.holding(
+              MeasuringShuffle.addedTo(pruning, suspect, Long.MAX_VALUE), suspect);
+        });
   }
 }

@@ -49,9 +49,12 @@ record BroadcastLimit(long inMemory, long rowBytes, long allAtOnce) {
         Math.min(fits, sparksCap(context.conf())), context.conf().autoBroadcastJoinThreshold());
   }
 
-  /** Whether a copy of the lookup for every executor is less than the rows of the large side. */
-  static boolean isWorthSending(long rowBytes, int executors, double storedLargeBytes) {
-    return (double) rowBytes * executors <= storedLargeBytes * EXPANSION;
+  /**
+   * Whether the lookup costs less than the large side's rows. Each executor is sent a copy, and one
+   * thread builds it while all cores would share the shuffle, which costs twice as much a byte.
+   */
+  static boolean isWorthSending(long rowBytes, int executors, int cores, double storedLargeBytes) {
+    return rowBytes * Math.max(executors, cores / 2.0) <= storedLargeBytes * EXPANSION;
   }
 
   boolean forbidsAll() {

@@ -28,6 +28,8 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 public final class BroadcastMeasuredLookup extends Rewrite<LogicalPlan, Join> {
   static final Reason BROADCAST =
       new Reason("the small side is broadcast, so the large side is not shuffled");
+  static final Reason NOT_MEASURED =
+      new Reason("the small side could grow after its last shuffle, so its size is not known");
   static final Reason TOO_LARGE = new Reason("the small side is over the broadcast limit");
   static final Reason SHUFFLE_IS_CHEAPER =
       new Reason("sending the small side to every executor costs more than the shuffle");
@@ -49,7 +51,7 @@ public final class BroadcastMeasuredLookup extends Rewrite<LogicalPlan, Join> {
     boolean tooLate = Stages.startedShuffle(side.other().of(join)).isPresent();
     MeasuredSide lookup = MeasuredSide.of(side, join).orElse(null);
     if (lookup == null) {
-      return tooLate ? settle(join, MeasuredSide.NOT_MEASURED, "") : skipped();
+      return tooLate ? settle(join, NOT_MEASURED, "") : skipped();
     }
     BroadcastLimit limit = BroadcastLimit.of(context);
     String evidence = lookup.evidence(Math.min(limit.inMemory(), limit.rowBytes()));
@@ -80,12 +82,14 @@ public final class BroadcastMeasuredLookup extends Rewrite<LogicalPlan, Join> {
     if (lookup.bytesInMemory() > limit.inMemory() || lookup.rowBytes() > limit.rowBytes()) {
       return Optional.of(TOO_LARGE);
     }
+    Cluster cluster = Cluster.of(context);
     // Spark itself would broadcast as much as its threshold.
     boolean worthIt =
         lookup.rowBytes() <= context.conf().autoBroadcastJoinThreshold()
             || BroadcastLimit.isWorthSending(
                 lookup.rowBytes(),
-                Cluster.of(context).executors(),
+                cluster.executors(),
+                cluster.cores(),
                 SideSize.of(large, context.session()).likely());
     return worthIt ? Optional.empty() : Optional.of(SHUFFLE_IS_CHEAPER);
   }

@@ -30,6 +30,10 @@ record Cluster(SparkContext spark) {
             Math.max(1, running().size() - 1), spark.conf().getInt("spark.executor.instances", 1));
   }
 
+  int cores() {
+    return executors() * tasksPerExecutor();
+  }
+
   /** One task's part of the execution memory that no cached block can take; 0 if unknown. */
   long taskMemory() {
     SparkConf conf = spark.conf();
@@ -38,13 +42,17 @@ record Cluster(SparkContext spark) {
             ? (double) conf.getSizeAsBytes("spark.memory.offHeap.size", "0")
             : (executorHeap() - RESERVED) * conf.getDouble("spark.memory.fraction", 0.6);
     double execution = unified * (1 - conf.getDouble("spark.memory.storageFraction", 0.5));
-    int tasks = running().stream().mapToInt(ExecutorSummary::maxTasks).max().orElse(0);
+    int tasks = tasksPerExecutor();
     return tasks == 0 ? 0 : (long) (execution / tasks);
   }
 
   long maxResultSize() {
     long bytes = spark.conf().getSizeAsBytes("spark.driver.maxResultSize", "1g");
     return bytes > 0 ? bytes : Long.MAX_VALUE;
+  }
+
+  private int tasksPerExecutor() {
+    return running().stream().mapToInt(ExecutorSummary::maxTasks).max().orElse(0);
   }
 
   private long executorHeap() {

@@ -2,8 +2,8 @@ package dev.bellows.join;
 
 import dev.bellows.catalyst.Bytes;
 import dev.bellows.catalyst.EquiKey;
+import dev.bellows.catalyst.PassThroughNode;
 import dev.bellows.catalyst.Scala;
-import dev.bellows.rewrite.Reason;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -21,26 +21,28 @@ import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Statistics;
 import org.apache.spark.sql.catalyst.plans.logical.Window;
 import org.apache.spark.sql.catalyst.plans.logical.WindowGroupLimit;
+import org.apache.spark.sql.execution.FilterExec;
+import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.adaptive.LogicalQueryStage;
 import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
+import org.apache.spark.sql.execution.window.WindowExec;
 import org.apache.spark.sql.execution.window.WindowGroupLimitExec;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.IntegralType;
 
 /** The size of a join side, or a bound on it, from the finished shuffle that it is made of. */
 record MeasuredSide(ShuffleQueryStageExec stage, long rows, long rowBytes, long bytesInMemory) {
-  static final Reason NOT_MEASURED =
-      new Reason("the small side could grow after its last shuffle, so its size is not known");
-
   /** Spark's hash tables keep up to four slots of two words for a key, and a link for a row. */
   private static final int TABLE_BYTES_PER_ROW = 48;
 
   /** Empty while the side is running, or if what follows its shuffle could make it grow. */
   static Optional<MeasuredSide> of(Side side, Join join) {
     LogicalPlan plan = side.of(join);
-    return sourceOf(plan)
+    return Optional.of(boundOf(plan))
+        .filter(ShuffleQueryStageExec.class::isInstance)
+        .map(ShuffleQueryStageExec.class::cast)
         .filter(
             stage -> stage.isMaterialized() && stage.getRuntimeStatistics().rowCount().isDefined())
         .map(
@@ -86,30 +88,36 @@ record MeasuredSide(ShuffleQueryStageExec stage, long rows, long rowBytes, long 
         Bytes.text(limit));
   }
 
-  private static Optional<ShuffleQueryStageExec> sourceOf(QueryPlan<?> node) {
-    if (node instanceof ShuffleQueryStageExec stage) {
-      return Optional.of(stage);
-    }
+  /** The lowest operator of a side whose size bounds that of the side. */
+  static QueryPlan<?> boundOf(QueryPlan<?> node) {
     if (node instanceof LogicalQueryStage stage) {
-      return sourceOf(stage.physicalPlan());
+      return boundOf(stage.physicalPlan());
     }
-    return cannotGrow(node) ? sourceOf(node.children().head()) : Optional.empty();
+    return cannotGrow(node) ? boundOf(node.children().head()) : node;
   }
 
   private static boolean cannotGrow(QueryPlan<?> node) {
     if (node instanceof Project project) {
       return cannotGrow(project.projectList());
     }
+    if (node instanceof ProjectExec project) {
+      return cannotGrow(project.projectList());
+    }
     if (node instanceof Window window) {
       return cannotGrow(window.windowExpressions());
+    }
+    if (node instanceof WindowExec window) {
+      return cannotGrow(window.windowExpression());
     }
     if (node instanceof BaseAggregateExec aggregate) {
       return cannotGrow(aggregate.resultExpressions());
     }
     return node instanceof Filter
+        || node instanceof FilterExec
         || node instanceof SortExec
         || node instanceof WindowGroupLimit
-        || node instanceof WindowGroupLimitExec;
+        || node instanceof WindowGroupLimitExec
+        || node instanceof PassThroughNode;
   }
 
   /** Values of varying width may only be passed on, and each only once. */

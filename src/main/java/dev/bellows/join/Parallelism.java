@@ -26,6 +26,7 @@ import org.apache.spark.sql.execution.GenerateExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.columnar.InMemoryRelation;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.window.WindowExec;
 
 /** Tells whether a join's shuffle is what spreads the work over the cores. */
 final class Parallelism {
@@ -54,6 +55,7 @@ final class Parallelism {
 
   private static boolean isCostly(SparkPlan operator) {
     return operator instanceof GenerateExec
+        || operator instanceof WindowExec
         || UserChecks.inOperator(operator)
         || Trees.expressions(operator).anyMatch(Parallelism::computesOnText);
   }

@@ -1,13 +1,9 @@
 package dev.bellows.join;
 
 import java.io.IOException;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
@@ -21,69 +17,37 @@ import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.hadoop.util.HadoopInputFile;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
-import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 
-/** The rows of a Parquet file and a bound on its decoded columns, from footer and dictionaries. */
-record ParquetContent(double rows, Map<String, Double> columnBytes) {
-  private record Key(String path, long length, long modified, List<String> columns) {}
-
-  private static final int REMEMBERED_FILES = 1000;
-
+/** Bounds the decoded size of a Parquet file's columns, from its footer and dictionaries. */
+final class ParquetContent {
   /** Values that share a prefix store it once, and no metadata says how long it is. */
   private static final int PREFIX_EXPANSION = 200;
 
-  private static final Map<Key, ParquetContent> REMEMBERED =
-      Collections.synchronizedMap(
-          new LinkedHashMap<>() {
-            @Override
-            protected boolean removeEldestEntry(Map.Entry<Key, ParquetContent> eldest) {
-              return size() > REMEMBERED_FILES;
-            }
-          });
+  private ParquetContent() {}
 
-  /** Empty if the file cannot be read, which is for the scan to report or to ignore. */
-  static Optional<ParquetContent> of(
-      FileStatus file, List<String> columns, HadoopFsRelation table) {
-    Key key =
-        new Key(
-            file.getPath().toString(),
-            file.getLen(),
-            file.getModificationTime(),
-            columns.stream().map(ParquetContent::folded).toList());
-    ParquetContent content = REMEMBERED.get(key);
-    if (content == null) {
-      Configuration conf =
-          table.sparkSession().sessionState().newHadoopConfWithOptions(table.options());
-      try (ParquetFileReader reader =
-          ParquetFileReader.open(
-              HadoopInputFile.fromStatus(file, conf),
-              HadoopReadOptions.builder(conf, file.getPath()).build())) {
-        content = read(reader, key.columns);
-      } catch (IOException | RuntimeException unreadable) {
-        return Optional.empty();
-      }
-      REMEMBERED.put(key, content);
+  static FileContent read(FileStatus file, List<String> columns, Configuration conf)
+      throws IOException {
+    try (ParquetFileReader reader =
+        ParquetFileReader.open(
+            HadoopInputFile.fromStatus(file, conf),
+            HadoopReadOptions.builder(conf, file.getPath()).build())) {
+      return read(reader, columns);
     }
-    return Optional.of(content);
   }
 
-  double bytesOf(String column) {
-    return columnBytes.getOrDefault(folded(column), 0.0);
-  }
-
-  private static ParquetContent read(ParquetFileReader reader, List<String> columns)
+  private static FileContent read(ParquetFileReader reader, List<String> columns)
       throws IOException {
     Map<String, Double> bytes = new HashMap<>();
     for (BlockMetaData rowGroup : reader.getRowGroups()) {
       for (ColumnChunkMetaData chunk : rowGroup.getColumns()) {
-        String column = folded(chunk.getPath().toArray()[0]);
+        String column = FileContent.folded(chunk.getPath().toArray()[0]);
         if (columns.contains(column)) {
           bytes.merge(column, decodedBytes(chunk, reader), Double::sum);
         }
       }
       reader.skipNextRowGroup();
     }
-    return new ParquetContent((double) reader.getRecordCount(), bytes);
+    return new FileContent((double) reader.getRecordCount(), bytes);
   }
 
   private static double decodedBytes(ColumnChunkMetaData chunk, ParquetFileReader reader)
@@ -110,9 +74,5 @@ record ParquetContent(double rows, Map<String, Double> columnBytes) {
         .map(id -> dictionary.decodeToBinary(id).length())
         .max()
         .orElse(0);
-  }
-
-  private static String folded(String column) {
-    return column.toLowerCase(Locale.ROOT);
   }
 }

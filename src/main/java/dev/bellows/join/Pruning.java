@@ -8,7 +8,6 @@ import dev.bellows.catalyst.UserChecks;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Reason;
 import java.util.Arrays;
-import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -90,16 +89,10 @@ final class Pruning {
                         node instanceof InSubqueryExec in
                                 && in.plan() instanceof SubqueryAdaptiveBroadcastExec keys
                                 && areFrom(keys.buildKeys(), side.of(join).outputSet())
-                            ? in.withNewPlan(standalone(keys))
+                            ? in.withNewPlan(
+                                (BaseSubqueryExec) Copies.with(keys, ONLY_IN_BROADCAST, false))
                             : node));
     return side.other().replacedIn(join, pruned);
-  }
-
-  private static BaseSubqueryExec standalone(SubqueryAdaptiveBroadcastExec keys) {
-    Object[] arguments =
-        IntStream.range(0, keys.productArity()).mapToObj(keys::productElement).toArray();
-    arguments[ONLY_IN_BROADCAST] = false;
-    return (BaseSubqueryExec) keys.makeCopy(arguments);
   }
 
   private static boolean areFrom(scala.collection.Iterable<Expression> keys, AttributeSet side) {

@@ -2,11 +2,9 @@ package dev.bellows.join;
 
 import static dev.bellows.rewrite.Outcome.applied;
 import static dev.bellows.rewrite.Outcome.appliedSilently;
-import static dev.bellows.rewrite.Outcome.declined;
 import static dev.bellows.rewrite.Outcome.skipped;
 
 import dev.bellows.catalyst.EquiKey;
-import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Outcome;
 import dev.bellows.rewrite.Reason;
@@ -44,9 +42,7 @@ public final class RestoreSafeBroadcast extends Rewrite<LogicalPlan, Join> {
     boolean tooLate = Stages.startedShuffle(side.other().of(join)).isPresent();
     MeasuredSide measured = MeasuredSide.of(side, join).orElse(null);
     if (measured == null) {
-      return tooLate && Trees.leaves(side.of(join)).noneMatch(Stages::isRunning)
-          ? declined(MeasuredSide.NOT_MEASURED, subject)
-          : skipped();
+      return skipped();
     }
     long limit = BroadcastLimit.unsafeAbove(context);
     String evidence = measured.evidence(limit);

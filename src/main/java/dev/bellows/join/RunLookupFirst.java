@@ -52,7 +52,7 @@ public final class RunLookupFirst extends Rewrite<SparkPlan, SparkPlan> {
     }
     Side chosen = Side.LOOKUP.of(join).orElse(null);
     if (chosen != null) {
-      return appliedSilently(() -> PendingJoinExec.holding(node, chosen));
+      return appliedSilently(() -> held(node, chosen, context));
     }
     if (Stages.startedShuffle(join.left()).isPresent()
         || Stages.startedShuffle(join.right()).isPresent()) {
@@ -70,11 +70,16 @@ public final class RunLookupFirst extends Rewrite<SparkPlan, SparkPlan> {
     return applied(
         () -> {
           Side.LOOKUP.set(join, guess.side());
-          return PendingJoinExec.holding(node, guess.side());
+          return held(node, guess.side(), context);
         },
         WAITING,
         subject,
         guess.evidence());
+  }
+
+  private static SparkPlan held(SparkPlan join, Side lookup, Context<SparkPlan> context) {
+    long limit = BroadcastLimit.of(context).inMemory();
+    return PendingJoinExec.holding(MeasuringShuffle.addedTo(join, lookup, limit), lookup);
   }
 
   private static Optional<Reason> hazard(

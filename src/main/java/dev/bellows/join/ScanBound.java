@@ -13,13 +13,10 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.Range;
 import org.apache.spark.sql.catalyst.plans.logical.Statistics;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.TextBasedFileFormat;
-import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 
 /** The {@link WorstCase} of a source, or of a filter directly on one. */
 final class ScanBound {
@@ -46,7 +43,7 @@ final class ScanBound {
     }
     HadoopFsRelation table = StoredFiles.relationOf(scan).orElseThrow();
     double stored = (double) StoredFiles.bytes(files);
-    if (table.fileFormat() instanceof ParquetFileFormat) {
+    if (FileContent.isKnownFor(table)) {
       return fromFooters(scan, needed, table, files)
           .orElseGet(() -> ofBytes(scan, stored * COMPRESSED_EXPANSION));
     }
@@ -60,8 +57,8 @@ final class ScanBound {
   private static WorstCase fromStatistics(LogicalPlan leaf) {
     Statistics size = leaf.stats();
     double bytes = size.sizeInBytes().toDouble();
-    if (leaf instanceof Range || leaf instanceof LocalRelation) {
-      return ofBytes(leaf, bytes);
+    if (leaf.maxRows().isDefined()) {
+      return WorstCase.spread(leaf, ((Long) leaf.maxRows().get()).doubleValue(), bytes);
     }
     return Scala.optional(size.rowCount())
         .map(rows -> WorstCase.spread(leaf, rows.toDouble(), bytes * TEXT_EXPANSION))
@@ -84,12 +81,12 @@ final class ScanBound {
             .sorted(Comparator.comparingLong(FileStatus::getLen).reversed())
             .limit(SAMPLED_FILES)
             .toList();
-    List<ParquetContent> contents =
-        sample.stream().flatMap(file -> ParquetContent.of(file, names, table).stream()).toList();
+    List<FileContent> contents =
+        sample.stream().flatMap(file -> FileContent.of(file, names, table).stream()).toList();
     if (contents.size() < sample.size()) {
       return Optional.empty();
     }
-    double rows = contents.stream().mapToDouble(ParquetContent::rows).sum();
+    double rows = contents.stream().mapToDouble(FileContent::rows).sum();
     Map<ExprId, Double> widths = new HashMap<>();
     Scala.stream(scan.output()).forEach(column -> widths.put(column.exprId(), 0.0));
     for (Attribute column : varying) {

@@ -107,7 +107,7 @@ public enum Side {
     return hinted;
   }
 
-  private int index() {
+  int index() {
     return this == LEFT ? 0 : 1;
   }
 }

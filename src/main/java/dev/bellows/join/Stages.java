@@ -47,10 +47,6 @@ final class Stages {
         : Optional.empty();
   }
 
-  static boolean isRunning(LogicalPlan leaf) {
-    return !(leaf instanceof LogicalQueryStage stage) || areLeftIn(stage.physicalPlan());
-  }
-
   static boolean isBroadcast(LogicalPlan side) {
     return side instanceof LogicalQueryStage started
         && started.physicalPlan() instanceof BroadcastQueryStageExec;

@@ -98,6 +98,9 @@ final class StoredFiles {
   }
 
   static double sampledBytes(List<CatalogTablePartition> partitions, SparkSession session) {
+    if (partitions.isEmpty()) {
+      return 0;
+    }
     int samples = Math.min(SAMPLED_PARTITIONS, partitions.size());
     Configuration conf = session.sessionState().newHadoopConf();
     return IntStream.range(0, samples)

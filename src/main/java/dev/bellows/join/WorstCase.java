@@ -22,6 +22,7 @@ import org.apache.spark.sql.catalyst.expressions.StringRPad;
 import org.apache.spark.sql.catalyst.expressions.StringRepeat;
 import org.apache.spark.sql.catalyst.expressions.StringSpace;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Expand;
 import org.apache.spark.sql.catalyst.plans.logical.Generate;
 import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
@@ -87,7 +88,7 @@ record WorstCase(double rows, Map<ExprId, Double> widths) {
       }
       return EquiKey.allOf(join).isEmpty() ? inputs.get(0).rows * inputs.get(1).rows : rows;
     }
-    if (plan instanceof GlobalLimit && plan.maxRows().isDefined()) {
+    if ((plan instanceof GlobalLimit || plan instanceof Aggregate) && plan.maxRows().isDefined()) {
       return Math.min(rows, ((Long) plan.maxRows().get()).doubleValue());
     }
     return plan instanceof Expand expand ? rows * expand.projections().size() : rows;

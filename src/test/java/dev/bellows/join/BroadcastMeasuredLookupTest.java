@@ -69,8 +69,9 @@ class BroadcastMeasuredLookupTest {
   }
 
   @Test
-  void leavesSideThatGrowsAfterItsShuffle() {
-    rule.on(
+  void leavesLargeSideThatGrowsAfterItsShuffle() {
+    rule.with("spark.bellows.maxBroadcastSize", "1m")
+        .on(
             spark ->
                 total(
                     large(spark)
@@ -78,7 +79,7 @@ class BroadcastMeasuredLookupTest {
                             lookup(spark).groupBy("k").agg(expr("repeat(max(text), 2) AS text")),
                             "k",
                             "left")))
-        .declines(MeasuredSide.NOT_MEASURED);
+        .declines(BroadcastMeasuredLookup.NOT_MEASURED);
   }
 
   @Test
@@ -117,9 +118,11 @@ class BroadcastMeasuredLookupTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"2, 100, true", "100, 100, true", "1000, 100, false", "1000, 40, true"})
+  @CsvSource({"2, 100, true", "100, 100, true", "1000, 100, false", "1000, 20, true"})
   void weighsACopyForEveryExecutorAgainstTenGigabytes(int executors, long mebibytes, boolean sent) {
-    assertThat(BroadcastLimit.isWorthSending(mebibytes * Bytes.MIB, executors, 10240.0 * Bytes.MIB))
+    assertThat(
+            BroadcastLimit.isWorthSending(
+                mebibytes * Bytes.MIB, executors, 4 * executors, 10240.0 * Bytes.MIB))
         .isEqualTo(sent);
   }
 

@@ -15,6 +15,7 @@ import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.execution.FileSourceScanExec;
 
 /** Tables and checks that the tests of several join rules share. */
 final class JoinTables {
@@ -58,6 +59,16 @@ final class JoinTables {
     assertThat(Result.shuffledRows(result.frame())).isLessThanOrEqualTo(rows);
     assertThat(Result.executed(result.frame(), AwaitLookupExec.class)).isEmpty();
     assertThat(Result.executed(result.frame(), PendingJoinExec.class)).isEmpty();
+  }
+
+  /** On stock Spark and on Bellows alike. */
+  static void assertReadsPartitions(long partitions, Result result) {
+    for (Dataset<Row> frame : List.of(result.stockFrame(), result.frame())) {
+      assertThat(Result.executed(frame, FileSourceScanExec.class))
+          .filteredOn(scan -> !scan.relation().partitionSchema().isEmpty())
+          .extracting(scan -> scan.metrics().apply("numPartitions").value())
+          .containsExactly(partitions);
+    }
   }
 
   static List<String> reasons(Result result) {

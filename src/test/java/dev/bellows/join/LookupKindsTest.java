@@ -120,7 +120,8 @@ class LookupKindsTest {
   void cachedFrameWhoseEstimateIsAProduct() {
     assertShufflesAtMost(
         500,
-        rule.with("spark.sql.autoBroadcastJoinThreshold", "1k")
+        RuleFixture.of(RuleName.RunLookupFirst)
+            .with("spark.sql.autoBroadcastJoinThreshold", "1k")
             .with("spark.sql.adaptive.autoBroadcastJoinThreshold", "30k")
             .on(
                 spark ->
@@ -142,6 +143,18 @@ class LookupKindsTest {
               Dataset<Row> cities =
                   opaque(spark.range(9).selectExpr("'city' || id AS city", "id AS n"));
               return sales(spark).join(lookup(spark).join(cities, "city", type), "customer");
+            }));
+  }
+
+  @Test
+  void lookupThatIsAJoinOnTheSameKey() {
+    assertShufflesAtMost(
+        1500,
+        rule.on(
+            spark -> {
+              Dataset<Row> ranks =
+                  opaque(spark.range(300).selectExpr("int(id) AS customer", "id AS rank"));
+              return sales(spark).join(lookup(spark).join(ranks, "customer"), "customer");
             }));
   }
 

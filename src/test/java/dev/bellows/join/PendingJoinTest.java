@@ -76,6 +76,18 @@ class PendingJoinTest {
   }
 
   @Test
+  void joinsThroughTheMeasuringShuffleWhenSparkKeepsItsPlan() {
+    rule.with("spark.sql.adaptive.customCostEvaluatorClass", KeepsFirstPlan.class.getName())
+        .on(
+            spark ->
+                sales(spark)
+                    .join(
+                        lookup(spark).join(lookup(spark).toDF("customer", "town"), "customer"),
+                        "customer"))
+        .declines(BroadcastMeasuredLookup.PLAN_KEPT);
+  }
+
+  @Test
   void lookupsRunSideBySide() {
     running = new CountDownLatch(2);
     SparkSession spark = bellows();

@@ -279,17 +279,18 @@ class RunLookupFirstTest {
 
   @Test
   void leavesJoinWhoseBroadcastPrunesPartitions() {
-    rule.on(
-            spark ->
-                JoinTables.salesByQuarter(spark)
-                    .join(
-                        broadcast(
-                            joined(spark)
-                                .where("amount = 1 AND shop < 2")
-                                .selectExpr("shop AS quarter")),
-                        "quarter")
-                    .groupBy()
-                    .count())
-        .declines(Pruning.WOULD_BE_LOST);
+    Result result =
+        rule.with("spark.sql.adaptive.autoBroadcastJoinThreshold", "1")
+            .on(
+                spark -> {
+                  Dataset<Row> quarters =
+                      joined(spark).where("amount = 1 AND shop < 2").selectExpr("shop AS quarter");
+                  return JoinTables.salesByQuarter(spark)
+                      .join(broadcast(quarters), "quarter")
+                      .groupBy()
+                      .count();
+                });
+    assertThat(JoinTables.reasons(result)).contains(Pruning.WOULD_BE_LOST.text());
+    JoinTables.assertReadsPartitions(2, result);
   }
 }

@@ -16,7 +16,6 @@ import dev.bellows.testing.Sessions;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.exchange.BroadcastExchangeExec;
 import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
 import org.junit.jupiter.api.Test;
@@ -105,9 +104,7 @@ class StopUnsafeBroadcastTest {
                             expr("quarter = k % 4 AND id - 5000 = k"))
                         .selectExpr("sum(length(text) + amount + shop + customer)"))
             .applies();
-    assertThat(partitionsRead(result.frame()))
-        .isEqualTo(partitionsRead(result.stockFrame()))
-        .isOne();
+    JoinTables.assertReadsPartitions(1, result);
   }
 
   @Test
@@ -116,7 +113,7 @@ class StopUnsafeBroadcastTest {
             spark ->
                 JoinTables.salesByQuarter(spark)
                     .join(
-                        compressed(spark).where("part = 1 AND assert_true(k >= 0) IS NULL"),
+                        compressed(spark).where("part > 2 AND assert_true(k >= 0) IS NULL"),
                         expr("quarter = part AND id - 5000 = k"))
                     .selectExpr("sum(length(text) + amount + shop + customer)"))
         .declines(Pruning.WOULD_BE_LOST);
@@ -160,13 +157,6 @@ class StopUnsafeBroadcastTest {
             .doesNotApply();
     assertThat(result.decisions()).singleElement().asString().contains("dry run");
     assertThat(Result.executed(result.frame(), BroadcastHashJoinExec.class)).hasSize(1);
-  }
-
-  private static long partitionsRead(Dataset<Row> frame) {
-    return Result.executed(frame, FileSourceScanExec.class).stream()
-        .filter(scan -> !scan.relation().partitionSchema().isEmpty())
-        .mapToLong(scan -> scan.metrics().apply("numPartitions").value())
-        .sum();
   }
 
   private static void assertStopped(Result result) {

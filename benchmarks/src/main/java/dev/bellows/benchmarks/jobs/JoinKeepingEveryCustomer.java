@@ -1,9 +1,10 @@
 package dev.bellows.benchmarks.jobs;
 
+import static org.apache.spark.sql.functions.sum;
+
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import static org.apache.spark.sql.functions.sum;
 
 /** An outer join that keeps its smaller side, which can be hashed but not broadcast. */
 final class JoinKeepingEveryCustomer implements Job {
@@ -18,6 +19,9 @@ final class JoinKeepingEveryCustomer implements Job {
   }
 
   private static Dataset<Row> totals(Dataset<Row> customers, Dataset<Row> sales) {
-    return customers.join(sales, "customer_id", "left").groupBy("city").agg(sum("amount").as("total"));
+    return customers
+        .join(sales, "customer_id", "left")
+        .groupBy("city")
+        .agg(sum("amount").as("total"));
   }
 }

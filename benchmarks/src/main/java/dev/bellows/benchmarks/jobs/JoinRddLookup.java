@@ -3,15 +3,9 @@ package dev.bellows.benchmarks.jobs;
 import static org.apache.spark.sql.functions.broadcast;
 import static org.apache.spark.sql.functions.sum;
 
-import dev.bellows.benchmarks.data.SampleTable;
-import java.util.List;
-import java.util.stream.IntStream;
-import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.types.StructType;
 
 /** Joins a 1,000-row lookup made from an RDD, whose size Spark cannot estimate. */
 final class JoinRddLookup implements Job {

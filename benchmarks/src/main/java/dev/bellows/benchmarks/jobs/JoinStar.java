@@ -1,13 +1,14 @@
 package dev.bellows.benchmarks.jobs;
 
-import org.apache.spark.sql.Dataset;
-import java.util.List;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
-import java.util.function.UnaryOperator;
+import static org.apache.spark.sql.functions.broadcast;
 import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.sum;
-import static org.apache.spark.sql.functions.broadcast;
+
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 
 /** Joins five lookups made from RDDs, each on a key of its own. */
 final class JoinStar implements Job {

@@ -1,0 +1,80 @@
+package dev.bellows.join;
+
+import java.io.IOException;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.orc.OrcFile;
+import org.apache.orc.Reader;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.orc.OrcFileFormat;
+import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
+
+/** The rows of a columnar file and the decoded size of some columns, from its metadata. */
+record FileContent(double rows, Map<String, Double> columnBytes) {
+  private record Key(String path, long length, long modified, List<String> columns) {}
+
+  private static final int REMEMBERED_FILES = 1000;
+
+  private static final Map<Key, FileContent> REMEMBERED =
+      Collections.synchronizedMap(
+          new LinkedHashMap<>() {
+            @Override
+            protected boolean removeEldestEntry(Map.Entry<Key, FileContent> eldest) {
+              return size() > REMEMBERED_FILES;
+            }
+          });
+
+  static boolean isKnownFor(HadoopFsRelation table) {
+    return table.fileFormat() instanceof ParquetFileFormat
+        || table.fileFormat() instanceof OrcFileFormat;
+  }
+
+  /** Empty if the file cannot be read, which is for the scan to report or to ignore. */
+  static Optional<FileContent> of(FileStatus file, List<String> columns, HadoopFsRelation table) {
+    List<String> names = columns.stream().map(FileContent::folded).toList();
+    Key key = new Key(file.getPath().toString(), file.getLen(), file.getModificationTime(), names);
+    FileContent content = REMEMBERED.get(key);
+    if (content == null) {
+      Configuration conf =
+          table.sparkSession().sessionState().newHadoopConfWithOptions(table.options());
+      try {
+        content =
+            table.fileFormat() instanceof OrcFileFormat
+                ? readOrc(file, names, conf)
+                : ParquetContent.read(file, names, conf);
+      } catch (IOException | RuntimeException unreadable) {
+        return Optional.empty();
+      }
+      REMEMBERED.put(key, content);
+    }
+    return Optional.of(content);
+  }
+
+  static String folded(String column) {
+    return column.toLowerCase(Locale.ROOT);
+  }
+
+  double bytesOf(String column) {
+    return columnBytes.getOrDefault(folded(column), 0.0);
+  }
+
+  private static FileContent readOrc(FileStatus file, List<String> columns, Configuration conf)
+      throws IOException {
+    try (Reader reader = OrcFile.createReader(file.getPath(), OrcFile.readerOptions(conf))) {
+      Map<String, Double> bytes = new HashMap<>();
+      for (String column : reader.getSchema().getFieldNames()) {
+        if (columns.contains(folded(column))) {
+          bytes.put(folded(column), (double) reader.getRawDataSizeOfColumns(List.of(column)));
+        }
+      }
+      return new FileContent((double) reader.getNumberOfRows(), bytes);
+    }
+  }
+}
