@@ -29,7 +29,7 @@ class StopFilterExplosionTest {
   @Test
   void filterStaysSmallAndItsCheapConjunctsReachTheScan() {
     Result result =
-        rule.on(spark -> recode(sales(spark), 7).where("id < 900 AND shop = 7 AND amount > 5"))
+        rule.on(spark -> recode(sales(spark), 6).where("id < 900 AND shop = 6 AND amount > 5"))
             .applies();
     assertThat(expressionNodes(result.frame()))
         .isLessThan(expressionNodes(result.stockFrame()) / 3);
@@ -41,8 +41,8 @@ class StopFilterExplosionTest {
     Result result =
         rule.on(
             spark ->
-                recode(sales(spark), 7)
-                    .where("shop = 7")
+                recode(sales(spark), 6)
+                    .where("shop = 6")
                     .join(customers(spark).where("customer < 77"), "customer"));
     assertThat(pushedFilters(result.applies())).contains("< 77");
   }
@@ -51,11 +51,11 @@ class StopFilterExplosionTest {
   void servesViewsAndFiltersInBetween() {
     rule.on(
             spark -> {
-              recode(sales(spark).where("id > 9"), 7)
-                  .where("shop > 6")
+              recode(sales(spark).where("id > 9"), 6)
+                  .where("shop > 5")
                   .createOrReplaceTempView("recoded");
               return spark.sql(
-                  "SELECT * FROM (SELECT shop + 1 AS s, id FROM recoded) t WHERE s = 8 AND id < 99");
+                  "SELECT * FROM (SELECT shop + 1 AS s, id FROM recoded) t WHERE s = 7 AND id < 99");
             })
         .applies();
   }
@@ -92,7 +92,7 @@ class StopFilterExplosionTest {
                   sales(spark)
                       .withColumn("ratio", expr("id DIV amount"))
                       .withColumn("shop", expr("if(amount = 0, 0, ratio)"));
-              return recode(guarded, 7).where("shop = 7").select("id");
+              return recode(guarded, 5).where("shop = 5").select("id");
             })
         .declines(StopFilterExplosion.MAY_FAIL);
   }
@@ -101,14 +101,24 @@ class StopFilterExplosionTest {
   void leavesUdfsAndSeededValuesAboveShuffles() {
     Column same =
         udf((UDF1<Integer, Integer>) value -> value, DataTypes.IntegerType).apply(col("shop"));
-    rule.on(spark -> recode(sales(spark).withColumn("shop", same), 7).where("shop = 7 AND id < 50"))
+    rule.on(spark -> recode(sales(spark).withColumn("shop", same), 6).where("shop = 6 AND id < 50"))
         .declines(Reason.USER_CHECK);
     rule.on(
             spark ->
-                recode(sales(spark).repartition(3), 7)
-                    .where("shop = 7")
+                recode(sales(spark).repartition(3), 6)
+                    .where("shop = 6")
                     .selectExpr("id", "rand(1)"))
         .declines(Reason.PLACEMENT_MATTERS);
+  }
+
+  @Test
+  void structEditsArePlannedOneByOne() {
+    Result result =
+        RuleFixture.of(RuleName.PlanProjectionsOneByOne)
+            .on(spark -> edit(sales(spark).where("id < 9"), 6))
+            .applies();
+    assertThat(result.frame().queryExecution().executedPlan().toString().length())
+        .isLessThan(result.stockFrame().queryExecution().executedPlan().toString().length() / 3);
   }
 
   @Test
@@ -120,14 +130,17 @@ class StopFilterExplosionTest {
   void plansLoopsThatStockCannot() {
     Dataset<Row> sales = sales(Sessions.bellows());
     assertThat(recode(sales, 200).where("shop = 200").count()).isEqualTo(20_000);
-    Dataset<Row> nested =
-        sales.selectExpr("named_struct('a', named_struct('b', id, 'c', 0), 'd', 0) AS s");
-    for (int i = 0; i < 50; i++) {
-      nested = nested.withColumn("s", col("s").withField("a.b", col("s.a.b").plus(1)));
-    }
-    assertThat(nested.where("s.a.b < 52").collectAsList())
+    assertThat(edit(sales, 50).where("s.a.b < 52").collectAsList())
         .map(Row::toString)
         .containsExactly("[[[50,0],0]]", "[[[51,0],0]]");
+  }
+
+  private static Dataset<Row> edit(Dataset<Row> frame, int times) {
+    frame = frame.selectExpr("named_struct('a', named_struct('b', id, 'c', 0), 'd', 0) AS s");
+    for (int i = 0; i < times; i++) {
+      frame = frame.withColumn("s", col("s").withField("a.b", col("s.a.b").plus(1)));
+    }
+    return frame;
   }
 
   /** Moves every shop up by one, up to {@code times}. */
