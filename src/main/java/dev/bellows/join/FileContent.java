@@ -42,8 +42,7 @@ record FileContent(double rows, Map<String, Double> columnBytes) {
     Key key = new Key(file.getPath().toString(), file.getLen(), file.getModificationTime(), names);
     FileContent content = REMEMBERED.get(key);
     if (content == null) {
-      Configuration conf =
-          table.sparkSession().sessionState().newHadoopConfWithOptions(table.options());
+      Configuration conf = confOf(table);
       try {
         content =
             table.fileFormat() instanceof OrcFileFormat
@@ -55,6 +54,10 @@ record FileContent(double rows, Map<String, Double> columnBytes) {
       REMEMBERED.put(key, content);
     }
     return Optional.of(content);
+  }
+
+  static Configuration confOf(HadoopFsRelation table) {
+    return table.sparkSession().sessionState().newHadoopConfWithOptions(table.options());
   }
 
   static String folded(String column) {

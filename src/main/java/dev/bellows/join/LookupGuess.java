@@ -26,7 +26,7 @@ record LookupGuess(Join join, Side side, SideSize lookup, SideSize large) {
   static LookupGuess of(Join join, SparkSession session) {
     SideSize left = SideSize.of(join.left(), session);
     SideSize right = SideSize.of(join.right(), session);
-    return left.likely() < right.likely()
+    return left.likely() < right.likely() || (left.read() == 0 && right.read() > 0)
         ? new LookupGuess(join, Side.LEFT, left, right)
         : new LookupGuess(join, Side.RIGHT, right, left);
   }

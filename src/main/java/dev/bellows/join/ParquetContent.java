@@ -25,12 +25,15 @@ final class ParquetContent {
 
   private ParquetContent() {}
 
+  static ParquetFileReader open(FileStatus file, Configuration conf) throws IOException {
+    return ParquetFileReader.open(
+        HadoopInputFile.fromStatus(file, conf),
+        HadoopReadOptions.builder(conf, file.getPath()).build());
+  }
+
   static FileContent read(FileStatus file, List<String> columns, Configuration conf)
       throws IOException {
-    try (ParquetFileReader reader =
-        ParquetFileReader.open(
-            HadoopInputFile.fromStatus(file, conf),
-            HadoopReadOptions.builder(conf, file.getPath()).build())) {
+    try (ParquetFileReader reader = open(file, conf)) {
       return read(reader, columns);
     }
   }

@@ -4,11 +4,14 @@ import dev.bellows.catalyst.Bytes;
 import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Scala;
+import dev.bellows.rewrite.Settings;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.WeakHashMap;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.AtLeastNNonNulls;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruning;
@@ -41,8 +44,8 @@ record SideSize(double read, double likely) {
   private static final double KEPT_BY_OTHER_FILTER = 0.5;
   private static final double KEPT_BY_AGGREGATE = 0.1;
 
-  /** Spark plans again after each stage, and listing is too slow to repeat. */
-  private static final Map<LogicalPlan, Double> LISTED =
+  /** Spark plans again after each stage, and listing files is too slow to repeat. */
+  private static final Map<LogicalPlan, SideSize> LISTED =
       Collections.synchronizedMap(new WeakHashMap<>());
 
   static SideSize of(LogicalPlan plan, SparkSession session) {
@@ -50,17 +53,15 @@ record SideSize(double read, double likely) {
     if (inner.isPresent()) {
       return of(inner.get(), session);
     }
+    if (plan.children().isEmpty() || StoredFiles.relationOf(plan).isPresent()) {
+      return ofScan(plan, session);
+    }
     double read = 0;
     double likely = 0;
-    if (plan.children().isEmpty() || StoredFiles.relationOf(plan).isPresent()) {
-      read = storedBytes(plan, session);
-      likely = read;
-    } else {
-      for (LogicalPlan child : Scala.<LogicalPlan>list(plan.children())) {
-        SideSize size = of(child, session);
-        read += size.read;
-        likely += size.likely;
-      }
+    for (LogicalPlan child : Scala.<LogicalPlan>list(plan.children())) {
+      SideSize size = of(child, session);
+      read += size.read;
+      likely += size.likely;
     }
     return new SideSize(read, kept(plan, likely));
   }
@@ -69,27 +70,36 @@ record SideSize(double read, double likely) {
     return read == 0 ? "an unknown size" : Bytes.text((long) read);
   }
 
-  private static double storedBytes(LogicalPlan scan, SparkSession session) {
+  private static SideSize ofScan(LogicalPlan scan, SparkSession session) {
     // A checkpoint inherits Spark's estimate of the plan that it came from.
     if (scan instanceof LogicalRDD) {
-      return 0;
+      return new SideSize(0, 0);
     }
     OptionalLong known = Inputs.bytes(scan);
     if (known.isPresent() && !(scan instanceof Filter)) {
-      return (double) known.getAsLong();
+      return new SideSize((double) known.getAsLong(), (double) known.getAsLong());
     }
-    Double bytes = LISTED.get(scan);
-    if (bytes == null) {
-      bytes =
-          StoredFiles.of(scan)
-              .map(files -> (double) StoredFiles.bytes(files))
-              .orElseGet(
-                  () ->
-                      StoredFiles.sampledBytes(
-                          StoredFiles.partitionsInCatalog(scan, session), session));
-      LISTED.put(scan, bytes);
+    SideSize size = LISTED.get(scan);
+    if (size == null) {
+      size = listed(scan, session);
+      LISTED.put(scan, size);
     }
-    return bytes;
+    return size;
+  }
+
+  private static SideSize listed(LogicalPlan scan, SparkSession session) {
+    if (!(scan instanceof Filter filter)) {
+      double bytes =
+          StoredFiles.sampledBytes(StoredFiles.partitionsInCatalog(scan, session), session);
+      return new SideSize(bytes, bytes);
+    }
+    List<FileStatus> files = StoredFiles.of(filter).orElseThrow();
+    long bytes = StoredFiles.bytes(files);
+    double inRange =
+        bytes < Settings.of(session).minBytes()
+            ? 1
+            : RangeShare.keptBy(filter, files, StoredFiles.relationOf(filter).orElseThrow());
+    return new SideSize((double) bytes, bytes * Math.min(inRange, keptBy(filter)));
   }
 
   private static double kept(LogicalPlan operator, double bytes) {

@@ -101,14 +101,21 @@ final class StoredFiles {
     if (partitions.isEmpty()) {
       return 0;
     }
-    int samples = Math.min(SAMPLED_PARTITIONS, partitions.size());
     Configuration conf = session.sessionState().newHadoopConf();
-    return IntStream.range(0, samples)
-            .mapToObj(i -> partitions.get(i * partitions.size() / samples))
+    return evenSample(partitions, SAMPLED_PARTITIONS).stream()
             .mapToLong(partition -> bytesIn(new Path(partition.location()), conf))
             .average()
             .orElse(0)
         * partitions.size();
+  }
+
+  /** At most {@code size} items, at even steps from the first to the last. */
+  static <T> List<T> evenSample(List<T> items, int size) {
+    return items.size() <= size
+        ? items
+        : IntStream.range(0, size)
+            .mapToObj(i -> items.get(i * (items.size() - 1) / (size - 1)))
+            .toList();
   }
 
   private static long bytesIn(Path folder, Configuration conf) {

@@ -266,6 +266,28 @@ class RunLookupFirstTest {
   }
 
   @Test
+  void tellsANarrowRangeFromAWideOne() {
+    String keys = "SELECT id AS k, hash(id) AS tag FROM range(0, 2000, 1, 2)";
+    RuleFixture low =
+        rule.with("spark.sql.autoBroadcastJoinThreshold", "1k")
+            .with("spark.sql.adaptive.autoBroadcastJoinThreshold", "1m");
+    assertShufflesAtMost(
+        100,
+        low.on(
+            spark ->
+                sales(spark)
+                    .where("id BETWEEN 1 AND 100")
+                    .join(parquet(spark, keys), expr("customer = k"))));
+    assertShufflesAtMost(
+        2000,
+        low.on(
+            spark ->
+                sales(spark)
+                    .where("id BETWEEN 1 AND 15000")
+                    .join(parquet(spark, keys), expr("customer = k"))));
+  }
+
+  @Test
   void judgesAPartitionedTableByThePartitionsThatAreRead() {
     rule.with("spark.bellows.minBytes", "100k")
         .with("spark.sql.autoBroadcastJoinThreshold", "20k")
