@@ -45,7 +45,8 @@ public final class HashMeasuredSide extends Rewrite<SparkPlan, SortMergeJoinExec
   static final Reason USERS_SETTING =
       new Reason("a Spark setting that the user set chooses between sorting and hashing");
   static final Reason SIMILAR_SIZES = new Reason("neither side is much smaller than the other");
-  static final Reason COLLATED = new Reason("keys with a collation cannot be hashed as they are");
+  static final Reason NOT_HASHABLE =
+      new Reason("Spark cannot hash the smaller side for this type of join or key");
   static final Reason ORDER_NEEDED = new Reason("a later step uses the order that sorting gives");
   static final Reason TOO_LARGE =
       new Reason("a task's part of the smaller side might not fit in its memory");
@@ -130,11 +131,9 @@ public final class HashMeasuredSide extends Rewrite<SparkPlan, SortMergeJoinExec
         || conf.contains(SQLConf.ADAPTIVE_MAX_SHUFFLE_HASH_JOIN_LOCAL_MAP_THRESHOLD().key())) {
       return Optional.of(USERS_SETTING);
     }
-    if (!side.canBeHashedIn(join)) {
-      return Optional.of(Joins.JOIN_TYPE);
-    }
-    if (Scala.stream(node.leftKeys()).anyMatch(key -> isCollated(key.dataType()))) {
-      return Optional.of(COLLATED);
+    if (!side.canBeHashedIn(join)
+        || Scala.stream(node.leftKeys()).anyMatch(key -> isCollated(key.dataType()))) {
+      return Optional.of(NOT_HASHABLE);
     }
     if (Joins.placementMatters(node, context)) {
       return Optional.of(Reason.PLACEMENT_MATTERS);

@@ -13,8 +13,6 @@ import org.apache.spark.sql.execution.SparkPlan;
 /** Facts about a join as a whole. */
 final class Joins {
   static final Reason HINTED = new Reason("the join has a hint");
-  static final Reason JOIN_TYPE =
-      new Reason("this type of join cannot build a table from its smaller side");
 
   private Joins() {}
 

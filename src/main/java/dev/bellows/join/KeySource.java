@@ -13,6 +13,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DateType;
@@ -46,11 +47,17 @@ record KeySource(Attribute column, LogicalPlan plan) {
   /** Only casts to a type that is slower to compare, and none that can fail. */
   private static boolean isOneToOne(DataType from, DataType to) {
     if (DataTypes.StringType.equals(to)) {
-      return from instanceof IntegralType || from instanceof DateType;
+      return from instanceof IntegralType || (from instanceof DateType && !printsLegacyDates());
     }
     return from instanceof IntegralType
         && ((to instanceof DecimalType && Cast.canUpCast(from, to))
             || (to instanceof DoubleType && !(from instanceof LongType)));
+  }
+
+  /** The old calendar prints ten days of October 1582 as one, and years without their sign. */
+  private static boolean printsLegacyDates() {
+    return "LEGACY"
+        .equalsIgnoreCase(SQLConf.get().getConfString(SQLConf.LEGACY_TIME_PARSER_POLICY().key()));
   }
 
   /** Whether the two casts give equal values exactly where the columns are equal. */

@@ -16,6 +16,7 @@ import org.apache.spark.sql.catalyst.plans.logical.RepartitionOperation;
 
 /** The side of a join that is likely the small one. */
 record LookupGuess(Join join, Side side, SideSize lookup, SideSize large) {
+  static final Reason JOIN_TYPE = new Reason("this type of join cannot broadcast its smaller side");
   static final Reason UNSIZED = new Reason("neither side has a known size");
   static final Reason BOTH_LARGE = new Reason("neither side is likely to be small");
   static final Reason BROADCAST_OFF = new Reason("broadcasts are switched off");
@@ -52,7 +53,7 @@ record LookupGuess(Join join, Side side, SideSize lookup, SideSize large) {
     if (!mayFit || lookup.likely() * MIN_RATIO > large.likely()) {
       return Optional.of(BOTH_LARGE);
     }
-    return side.canBeBroadcastIn(join) ? Optional.empty() : Optional.of(Joins.JOIN_TYPE);
+    return side.canBeBroadcastIn(join) ? Optional.empty() : Optional.of(JOIN_TYPE);
   }
 
   String evidence() {

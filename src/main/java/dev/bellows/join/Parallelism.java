@@ -83,7 +83,8 @@ final class Parallelism {
     if (operator instanceof Range range && range.numSlices().isDefined()) {
       return (Integer) range.numSlices().get();
     }
-    if (operator instanceof InMemoryRelation cache && Inputs.planBehind(cache).isEmpty()) {
+    if (operator instanceof InMemoryRelation cache
+        && cache.cacheBuilder().isCachedColumnBuffersLoaded()) {
       return cache.cacheBuilder().cachedColumnBuffers().getNumPartitions();
     }
     List<FileStatus> files = StoredFiles.of(operator).orElse(List.of());

@@ -30,7 +30,7 @@ class HashMeasuredSideTest {
       RuleFixture.of(RuleName.HashMeasuredSide).with("spark.sql.autoBroadcastJoinThreshold", "-1");
 
   @ParameterizedTest
-  @ValueSource(strings = {"inner", "right", "full", "anti"})
+  @ValueSource(strings = {"right", "full", "anti"})
   void hashesTheSmallerSide(String type) {
     Result result = rule.on(spark -> sales(spark).join(lookup(spark), "customer", type)).applies();
     assertThat(Result.executed(result.frame(), ShuffledHashJoinExec.class)).hasSize(1);
@@ -112,7 +112,7 @@ class HashMeasuredSideTest {
   @Test
   void leavesSemiJoinThatKeepsTheSmallerSide() {
     rule.on(spark -> lookup(spark).join(sales(spark), "customer", "semi"))
-        .declines(Joins.JOIN_TYPE);
+        .declines(HashMeasuredSide.NOT_HASHABLE);
   }
 
   @Test

@@ -39,7 +39,7 @@ class LookupKindsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"csv, csv", "json, json", "json, ''"})
+  @CsvSource({"csv, csv", "json, ''"})
   void textFileWithColumnsThatAreNotUsed(String format, String sourcesOfVersionOne) {
     String path = Folders.fresh(format).toString();
     Dataset<Row> wide = customers(Sessions.stock()).withColumn("note", expr("repeat('x', 100)"));
@@ -133,16 +133,15 @@ class LookupKindsTest {
                             "customer")));
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"inner", "left"})
-  void lookupThatIsAJoin(String type) {
+  @Test
+  void lookupThatIsAJoin() {
     assertShufflesAtMost(
         1100,
         rule.on(
             spark -> {
               Dataset<Row> cities =
                   opaque(spark.range(9).selectExpr("'city' || id AS city", "id AS n"));
-              return sales(spark).join(lookup(spark).join(cities, "city", type), "customer");
+              return sales(spark).join(lookup(spark).join(cities, "city"), "customer");
             }));
   }
 

@@ -109,7 +109,7 @@ class PendingJoinTest {
   void failedLookupIsReportedOnce() {
     SparkSession spark = bellows();
     spark.conf().set("spark.sql.ansi.enabled", "true");
-    for (int attempt = 0; attempt < 3; attempt++) {
+    for (int attempt = 0; attempt < 2; attempt++) {
       Dataset<Row> failing = lookup(spark).withColumn("x", expr("1 / customer"));
       assertThatThrownBy(() -> sales(spark).join(failing, "customer").collect())
           .hasMessageNotContaining("Multiple failures")

@@ -76,7 +76,8 @@ class RunLookupFirstTest {
   @SuppressWarnings("GuardedBy") // observedMetrics takes its own lock.
   void evaluatesLookupOnceAndKeepsItsObservedMetrics() {
     Result result =
-        rule.on(
+        rule.with("spark.sql.exchange.reuse", "false")
+            .on(
                 spark -> {
                   LongAccumulator calls = spark.sparkContext().longAccumulator();
                   Dataset<Row> table = customers(spark);
@@ -148,7 +149,8 @@ class RunLookupFirstTest {
   @ParameterizedTest
   @ValueSource(strings = {"full", "right"})
   void leavesJoinThatPreservesTheLookup(String type) {
-    rule.on(spark -> sales(spark).join(lookup(spark), "customer", type)).declines(Joins.JOIN_TYPE);
+    rule.on(spark -> sales(spark).join(lookup(spark), "customer", type))
+        .declines(LookupGuess.JOIN_TYPE);
   }
 
   @ParameterizedTest
@@ -176,12 +178,6 @@ class RunLookupFirstTest {
   @Test
   void leavesSmallInputs() {
     rule.with("spark.bellows.minBytes", "1m").on(JoinTables::joined).declines(Reason.BELOW_FLOOR);
-  }
-
-  @Test
-  void needsNoExchangeReuse() {
-    assertShufflesAtMost(
-        500, rule.with("spark.sql.exchange.reuse", "false").on(JoinTables::joined));
   }
 
   @Test

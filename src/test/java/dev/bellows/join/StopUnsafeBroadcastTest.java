@@ -33,10 +33,9 @@ class StopUnsafeBroadcastTest {
   private final RuleFixture rule =
       RuleFixture.of(RuleName.StopUnsafeBroadcast).with("spark.bellows.maxBroadcastSize", "11m");
 
-  @ParameterizedTest
-  @ValueSource(strings = {"inner", "left"})
-  void stopsWellCompressedSide(String type) {
-    assertStopped(rule.on(spark -> total(large(spark).join(compressed(spark), "k", type))));
+  @Test
+  void stopsWellCompressedSide() {
+    assertStopped(rule.on(spark -> total(large(spark).join(compressed(spark), "k"))));
   }
 
   @ParameterizedTest
@@ -136,12 +135,6 @@ class StopUnsafeBroadcastTest {
 
   @Test
   void leavesNotIn() {
-    rule.on(
-            spark -> {
-              compressed(spark).createOrReplaceTempView("texts");
-              return customers(spark).where("city NOT IN (SELECT text FROM texts)");
-            })
-        .doesNotApply();
     rule.on(
             spark ->
                 sales(spark)

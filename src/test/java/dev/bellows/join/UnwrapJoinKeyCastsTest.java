@@ -1,6 +1,7 @@
 package dev.bellows.join;
 
 import static dev.bellows.testing.Tables.customers;
+import static dev.bellows.testing.Tables.opaque;
 import static dev.bellows.testing.Tables.parquet;
 import static dev.bellows.testing.Tables.sales;
 import static org.apache.spark.sql.functions.col;
@@ -98,6 +99,24 @@ class UnwrapJoinKeyCastsTest {
             spark ->
                 parquet(spark, table).as("a").join(parquet(spark, table).as("b"), expr(condition)));
     assertThat(result.decisions()).hasSize(unwraps ? 1 : 0);
+  }
+
+  @Test
+  void leavesDatesThatTheOldCalendarPrintsAlike() {
+    rule.with("spark.sql.legacy.timeParserPolicy", "LEGACY")
+        .on(
+            spark -> {
+              Dataset<Row> october =
+                  opaque(
+                      spark
+                          .range(20)
+                          .selectExpr("id AS n", "date_add(DATE '1582-10-01', int(id)) AS d"));
+              return october
+                  .as("a")
+                  .join(october.as("b"), expr("string(a.d) = string(b.d)"))
+                  .select("a.n", "b.n");
+            })
+        .doesNotApply();
   }
 
   @Test
