@@ -108,12 +108,11 @@ class PendingJoinTest {
   @Test
   void failedLookupIsReportedOnce() {
     SparkSession spark = bellows();
-    spark.conf().set("spark.sql.ansi.enabled", "true");
     for (int attempt = 0; attempt < 2; attempt++) {
-      Dataset<Row> failing = lookup(spark).withColumn("x", expr("1 / customer"));
+      Dataset<Row> failing = lookup(spark).where("assert_true(customer <> 0, 'bad') IS NULL");
       assertThatThrownBy(() -> sales(spark).join(failing, "customer").collect())
           .hasMessageNotContaining("Multiple failures")
-          .hasMessageContaining("DIVIDE_BY_ZERO");
+          .hasMessageContaining("bad");
     }
   }
 
