@@ -1,6 +1,4 @@
 package dev.bellows.benchmarks.jmh;
-import java.io.OutputStream;
-import scala.Console;
 
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
@@ -13,8 +11,8 @@ import dev.bellows.benchmarks.jobs.WithColumnLoop;
 import dev.bellows.benchmarks.measure.Arm;
 import dev.bellows.benchmarks.measure.Testbed;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.lang.management.ManagementFactory;
-import java.lang.ref.Reference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -22,9 +20,11 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import scala.Console;
 
 /**
  * What long chains cost the driver: building, planning and heap. These are not jobs with three
@@ -48,9 +48,9 @@ final class DriverCosts {
   }
 
   private void measure() throws IOException {
-    compare("Build 100 calls", 9, spark -> new WithColumnLoop(100).untuned(spark));
+    compare("Build 100 calls", 41, spark -> new WithColumnLoop(100).untuned(spark));
     compare("Build and run 100 calls", 3, spark -> run(new WithColumnLoop(100).untuned(spark)));
-    compare("Build and run 5 calls", 61, spark -> run(new WithColumnLoop(5).untuned(spark)));
+    compare("Build and run 5 calls", 151, spark -> run(new WithColumnLoop(5).untuned(spark)));
     Path csv =
         Files.writeString(Parameters.dataFolder().resolve("tiny.csv"), "id,name\n1,a\n2,b\n");
     compare("CSV, 10 constant columns, show", 31, spark -> showConstants(spark, csv));
@@ -70,8 +70,8 @@ final class DriverCosts {
         5,
         spark -> run(new WithColumnLoop(1_000).tuned(spark)),
         Arm.BY_HAND);
-    once(1_000, Arm.STOCK);
     once(1_000, Arm.BELLOWS);
+    once(1_000, Arm.STOCK);
   }
 
   private void compare(String what, int rounds, Consumer<SparkSession> work) {
@@ -96,6 +96,8 @@ final class DriverCosts {
   }
 
   private void once(int calls, Arm arm) {
+    // Spark holds on to the latest query until the next one has been reported.
+    testbed.observe(new SparkListener() {}, () -> run(testbed.session(arm).table("days")));
     long heapBefore = usedHeap();
     long start = System.nanoTime();
     Dataset<Row> frame = new WithColumnLoop(calls).untuned(testbed.session(arm));
@@ -106,7 +108,6 @@ final class DriverCosts {
     System.out.printf(
         "%,d calls, %s: built in %.2f s, holding %.1f MB; run in %.2f s%n",
         calls, arm.label(), building, megabytes, secondsSince(start));
-    Reference.reachabilityFence(frame);
   }
 
   private static void showConstants(SparkSession spark, Path csv) {
