@@ -4,7 +4,6 @@ import static dev.bellows.join.JoinTables.joined;
 import static dev.bellows.join.JoinTables.lookup;
 import static dev.bellows.testing.Tables.opaque;
 import static dev.bellows.testing.Tables.sales;
-import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
