@@ -87,6 +87,9 @@
     <directory>${project.basedir}/target/spark-${spark.line}_${scala.line}</directory>
     <resources>
       <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
         <directory>${project.basedir}</directory>
         <targetPath>META-INF</targetPath>
         <includes>
@@ -189,6 +192,9 @@
           <!-- Tests are too short for the optimizing compiler to pay. -->
           <argLine>-Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC ${spark.jvm.options}</argLine>
           <workingDirectory>${project.build.directory}</workingDirectory>
+          <environmentVariables>
+            <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
+          </environmentVariables>
           <systemPropertyVariables>
             <spark.testing>true</spark.testing>
           </systemPropertyVariables>

@@ -1,5 +1,6 @@
 package dev.bellows;
 
+import dev.bellows.advice.Traps;
 import dev.bellows.catalyst.BeforeCodegen;
 import dev.bellows.catalyst.SparkLine;
 import dev.bellows.chain.ExpandChainsInCommands;
@@ -17,6 +18,7 @@ import dev.bellows.report.Reports;
 import dev.bellows.rewrite.Driver;
 import dev.bellows.rewrite.Settings;
 import dev.bellows.rewrite.WarnOfMisspellings;
+import dev.bellows.ui.BellowsTab;
 import dev.bellows.write.ClusterPartitionedWrite;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.SparkSessionExtensionsProvider;
@@ -72,7 +74,7 @@ public final class BellowsExtensions implements SparkSessionExtensionsProvider {
       spark.injectPlannerStrategy(s -> new Fence.Remove());
       spark.injectColumnar(s -> BeforeCodegen.run(new Driver<>(s, new KeepCodeCompilable())));
 
-      Reports.inject(spark);
+      Reports.inject(spark, Traps::all, BellowsTab::attachLive);
     }
   }
 }

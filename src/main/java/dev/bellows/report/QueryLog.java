@@ -2,67 +2,57 @@ package dev.bellows.report;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.bellows.rewrite.Decision;
-import dev.bellows.rewrite.Journal;
-import dev.bellows.rewrite.QueryRecord;
-import java.util.Collections;
-import java.util.Set;
-import java.util.WeakHashMap;
-import org.apache.commons.lang3.StringUtils;
-import org.apache.spark.SparkContext;
-import org.apache.spark.scheduler.SparkListener;
-import org.apache.spark.scheduler.SparkListenerEvent;
-import org.apache.spark.sql.SparkSessionExtensions;
-import org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionEnd;
+import dev.bellows.catalyst.Bytes;
+import dev.bellows.rewrite.AdviceName;
+import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import scala.runtime.BoxedUnit;
 
-/** Logs one line for each finished query on which a rule decided, off the query's thread. */
-public final class QueryLog extends SparkListener {
+/** Logs one line for each query on which a rule decided, and one for each piece of advice. */
+final class QueryLog implements Outlet {
   private static final Logger LOG = LoggerFactory.getLogger(QueryLog.class);
-  private static final Set<SparkContext> LISTENING = Collections.newSetFromMap(new WeakHashMap<>());
 
-  private QueryLog() {}
+  /** A column's name may hold a line break, or a terminal's escape character. */
+  private static final Pattern CONTROLS = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}]+");
 
-  /** An extension meets its session only in a rule's builder, so this injects an empty check. */
-  public static void inject(SparkSessionExtensions extensions) {
-    extensions.injectCheckRule(
-        session -> {
-          listenTo(session.sparkContext());
-          return plan -> BoxedUnit.UNIT;
-        });
-  }
-
-  private static synchronized void listenTo(SparkContext context) {
-    if (LISTENING.add(context)) {
-      context.addSparkListener(new QueryLog());
+  @Override
+  public void show(QueryReport query) {
+    if (!query.decisions().isEmpty() && LOG.isInfoEnabled()) {
+      String shuffled =
+          query.shuffles().isEmpty() ? "" : "; shuffled " + Bytes.text(query.bytesShuffled());
+      log(
+          query.executionId(),
+          query.callSite(),
+          query.decisions().stream().map(QueryLog::text).collect(joining("; ")) + shuffled);
     }
   }
 
   @Override
-  public void onOtherEvent(SparkListenerEvent event) {
-    if (event instanceof SparkListenerSQLExecutionEnd end && end.qe() != null) {
-      Journal.of(end.qe().tracker()).ifPresent(query -> log(query, end.executionId()));
+  public void show(Advice advice, boolean isNew) {
+    if (isNew) {
+      QueryReport.Line line =
+          new QueryReport.Line(
+              advice.name(),
+              AdviceName.GROUP,
+              advice.subject(),
+              advice.reason(),
+              advice.evidence());
+      log(advice.executionId(), advice.callSite(), text(line) + " Fix: " + advice.fix());
     }
   }
 
-  private static void log(QueryRecord query, long executionId) {
-    query.ranAs(executionId);
-    if (LOG.isInfoEnabled()) {
-      String decisions = query.decisions().stream().map(QueryLog::text).collect(joining("; "));
-      // A column name may hold a line break.
-      LOG.info("Bellows, execution {}: {}", executionId, StringUtils.normalizeSpace(decisions));
-    }
+  private static void log(long executionId, String callSite, String text) {
+    String line = (callSite.isEmpty() ? "" : " (" + callSite + ")") + ": " + text;
+    LOG.info("Bellows, execution {}{}", executionId, CONTROLS.matcher(line).replaceAll(" "));
   }
 
-  private static String text(Decision decision) {
+  private static String text(QueryReport.Line line) {
     return "%s %s (%s): %s%s"
         .formatted(
-            decision.rule(),
-            decision.kind().text(),
-            decision.subject(),
-            decision.reason(),
-            decision.evidence().isEmpty() ? "" : " [" + decision.evidence() + "]");
+            line.rule(),
+            line.outcome(),
+            line.subject(),
+            line.reason(),
+            line.evidence().isEmpty() ? "" : " [" + line.evidence() + "]");
   }
 }

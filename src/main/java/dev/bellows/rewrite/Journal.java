@@ -49,6 +49,11 @@ public final class Journal {
     return Optional.ofNullable(BY_QUERY.get(query));
   }
 
+  /** An id for a query that ran with no decision, and so has no record. */
+  public static synchronized long nextQueryId() {
+    return ++lastQueryId;
+  }
+
   /** Physical planning for {@code explain} has neither a tracker nor an execution to go by. */
   static void noteQueryOnThisThread() {
     Executions.queryBeingPlanned().map(WeakReference::new).ifPresent(LAST_PLANNED::set);
@@ -57,7 +62,7 @@ public final class Journal {
   private static synchronized QueryRecord open(SparkSession session, QueryPlanningTracker query) {
     QueryRecord record = BY_QUERY.get(query);
     if (record == null) {
-      record = new QueryRecord(++lastQueryId);
+      record = new QueryRecord(nextQueryId());
       BY_QUERY.put(query, record);
       Deque<QueryRecord> records = BY_SESSION.computeIfAbsent(session, key -> new ArrayDeque<>());
       records.add(record);

@@ -12,6 +12,7 @@ public final class QueryRecord {
   private final long id;
   private final List<Decision> decisions = new ArrayList<>();
   private volatile @Nullable Long executionId;
+  private volatile String callSite = "";
 
   QueryRecord(long id) {
     this.id = id;
@@ -28,6 +29,15 @@ public final class QueryRecord {
 
   public void ranAs(long executionId) {
     this.executionId = executionId;
+  }
+
+  /** The line of the user's code that ran the query; empty if it is not known. */
+  public String callSite() {
+    return callSite;
+  }
+
+  public void ranFrom(String callSite) {
+    this.callSite = callSite;
   }
 
   public synchronized List<Decision> decisions() {

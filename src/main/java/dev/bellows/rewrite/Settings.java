@@ -1,9 +1,9 @@
 package dev.bellows.rewrite;
 
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.OptionalLong;
+import java.util.regex.Pattern;
 import org.apache.commons.lang3.BooleanUtils;
 import org.apache.commons.lang3.Validate;
 import org.apache.spark.network.util.JavaUtils;
@@ -15,10 +15,16 @@ public final class Settings {
   private static final String AUTO = "auto";
   private static final String BOOLEAN = "true or false";
   private static final String SIZE = "a whole number of bytes, or one with a unit: 128m, 128MB, 1g";
+  private static final Pattern NAME_SEPARATOR = Pattern.compile("[,\\s]+");
+  private static final Pattern SPACE_BEFORE_UNIT = Pattern.compile("(?<=\\d) +(?=\\p{Alpha})");
 
   private static final Setting<Boolean> ENABLED =
       new Setting<>(
-          "enabled", "true", BOOLEAN, Settings::flag, "When false, Bellows changes no query.");
+          "enabled",
+          "true",
+          BOOLEAN,
+          Settings::flag,
+          "When false, Bellows changes no query and reports nothing.");
 
   private static final Setting<List<String>> EXCLUDED_RULES =
       new Setting<>(
@@ -26,8 +32,8 @@ public final class Settings {
           "",
           "names separated by commas",
           Settings::names,
-          "Rules, or groups of rules (chain, filter, join, write), to switch off, separated by"
-              + " commas.");
+          "Rules, advice, or groups of them (chain, filter, join, write, advice), to switch off,"
+              + " separated by commas.");
 
   private static final Setting<Boolean> DRY_RUN =
       new Setting<>(
@@ -75,6 +81,10 @@ public final class Settings {
     return new Settings(session.sessionState().conf());
   }
 
+  public static Settings of(SQLConf conf) {
+    return new Settings(conf);
+  }
+
   /** Loading this class registers the settings; this gives that a name. */
   public static void register() {}
 
@@ -83,7 +93,15 @@ public final class Settings {
   }
 
   public boolean isOn(RuleName rule) {
-    return ENABLED.in(conf) && excludedRules().stream().noneMatch(rule::answersTo);
+    return enabled() && excludedRules().stream().noneMatch(rule::answersTo);
+  }
+
+  public boolean isOn(AdviceName advice) {
+    return enabled() && excludedRules().stream().noneMatch(advice::answersTo);
+  }
+
+  public boolean enabled() {
+    return ENABLED.in(conf);
   }
 
   public boolean dryRun() {
@@ -112,11 +130,11 @@ public final class Settings {
   }
 
   private static List<String> names(String text) {
-    return Arrays.stream(text.split("[,\\s]+")).filter(name -> !name.isEmpty()).toList();
+    return NAME_SEPARATOR.splitAsStream(text).filter(name -> !name.isEmpty()).toList();
   }
 
   private static long size(String text) {
-    return JavaUtils.byteStringAsBytes(text.replaceFirst("(?<=\\d) +(?=\\p{Alpha})", ""));
+    return JavaUtils.byteStringAsBytes(SPACE_BEFORE_UNIT.matcher(text).replaceFirst(""));
   }
 
   private static long positiveSize(String text) {

@@ -22,8 +22,11 @@ public final class WarnOfMisspellings extends Rule<LogicalPlan> {
   private static final Logger LOG = LoggerFactory.getLogger(WarnOfMisspellings.class);
   private static final Set<String> WARNED = ConcurrentHashMap.newKeySet();
   private static final List<String> RULES_AND_GROUPS =
-      Arrays.stream(RuleName.values())
-          .flatMap(rule -> Stream.of(rule.name(), rule.group()))
+      Stream.concat(
+              Arrays.stream(RuleName.values())
+                  .flatMap(rule -> Stream.of(rule.name(), rule.group())),
+              Arrays.stream(AdviceName.values())
+                  .flatMap(advice -> Stream.of(advice.text(), AdviceName.GROUP)))
           .toList();
 
   private final SparkSession session;

@@ -11,6 +11,7 @@ import java.util.concurrent.TimeoutException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.Test;
 
 class ReportTest {
@@ -21,7 +22,8 @@ class ReportTest {
     fullJoin().collect();
     assertThat(
             report(
-                "rule, outcome, subject, count(DISTINCT query_id, execution_id)", "GROUP BY ALL"))
+                "rule, outcome, subject, count(DISTINCT query_id, execution_id)",
+                "WHERE outcome != 'advice' GROUP BY ALL"))
         .containsExactlyInAnyOrder(
             "[PushKeyFilterThroughFullJoin,applied,full join on customer,1]",
             "[RunLookupFirst,declined,join on customer,1]");
@@ -59,11 +61,79 @@ class ReportTest {
       query.collect();
       spark.sparkContext().listenerBus().waitUntilEmpty();
       assertThat(log.lines())
+          .filteredOn(line -> !line.contains(" advice "))
           .singleElement()
           .asString()
-          .contains("PushKeyFilterThroughFullJoin applied", "RunLookupFirst declined")
-          .doesNotContain("123");
+          .contains(
+              "PushKeyFilterThroughFullJoin applied",
+              "RunLookupFirst declined",
+              "(ReportTest.java:",
+              "shuffled")
+          .doesNotContain("= 123");
     }
+  }
+
+  @Test
+  void namesTheLineOfTheActionEvenUnderAJobDescription() {
+    spark.sparkContext().setJobDescription("nightly load");
+    int line = new Throwable().getStackTrace()[0].getLineNumber();
+    fullJoin().collect();
+    spark.sparkContext().setJobDescription(null);
+    assertThat(report("DISTINCT call_site", ""))
+        .containsExactly("[ReportTest.java:" + (line + 1) + "]");
+  }
+
+  @Test
+  void dryRunSaysWhatWouldHaveBeenDone() {
+    spark.conf().set("spark.bellows.dryRun", "true");
+    fullJoin().collect();
+    assertThat(report("outcome, reason", "WHERE rule = 'PushKeyFilterThroughFullJoin'"))
+        .singleElement()
+        .asString()
+        .startsWith("[declined,dry run, otherwise");
+  }
+
+  @Test
+  void keepsTheDecisionsOfAFailedQueryAndNotItsMessage() {
+    Dataset<Row> failing = fullJoin().repartition(2).selectExpr("raise_error(city)");
+    assertThatThrownBy(() -> failing.collect()).hasMessageContaining("city3");
+    assertThat(report("*", ""))
+        .isNotEmpty()
+        .allSatisfy(row -> assertThat(row).contains("ReportTest.java").doesNotContain("city3"));
+  }
+
+  @Test
+  void redactsWhatSparkRedactsAndKeepsALogLineWhole() {
+    spark.conf().set("spark.sql.redaction.string.regex", "secret_\\w+");
+    String key = "secret_key\nERROR \u001b[2J";
+    try (CapturedLog log = new CapturedLog()) {
+      Tables.sales(spark)
+          .withColumnRenamed("customer", key)
+          .repartition(3, functions.col(key))
+          .join(Tables.customers(spark).withColumnRenamed("customer", key), key, "full")
+          .collect();
+      String shown =
+          report("*", "").toString()
+              + spark.sql("SELECT * FROM bellows_shuffles()").collectAsList();
+      assertThat(shown).contains("(redacted)").doesNotContain("secret_key");
+      assertThat(log.lines())
+          .isNotEmpty()
+          .allSatisfy(
+              line ->
+                  assertThat(line)
+                      .startsWith("INFO Bellows")
+                      .doesNotContain("secret_key", "\u001b"));
+    }
+  }
+
+  @Test
+  void countsInSparksMetrics() {
+    report("*", "");
+    long before = Metrics.count("decisions.applied");
+    fullJoin().collect();
+    report("*", "");
+    assertThat(Metrics.count("decisions.applied")).isEqualTo(before + 1);
+    assertThat(Metrics.count("reportErrors")).isZero();
   }
 
   private Dataset<Row> fullJoin() {
