@@ -62,7 +62,8 @@ public final class SessionReport {
     QueryOrigin origin = finding.origin();
     Redaction redaction = origin.redaction();
     String subject = redaction.apply(finding.subject());
-    Place place = new Place(name, origin.callSite(), namesOneLine(origin.callSite()) ? "" : subject);
+    Place place =
+        new Place(name, origin.callSite(), namesOneLine(origin.callSite()) ? "" : subject);
     Advice earlier = given.get(place);
     long millis =
         finding.millis()

@@ -2,6 +2,7 @@ package dev.bellows.ui;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.bellows.catalyst.Scala;
 import dev.bellows.report.Advice;
 import dev.bellows.report.Outlet;
 import dev.bellows.report.QueryReport;
@@ -12,6 +13,7 @@ import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.internal.StaticSQLConf;
+import org.apache.spark.status.KVUtils;
 import org.apache.spark.ui.SparkUI;
 import org.apache.spark.util.kvstore.KVIndex;
 import org.apache.spark.util.kvstore.KVStore;
@@ -97,12 +99,7 @@ final class TabStore implements Outlet {
   }
 
   private static <T> Stream<T> read(KVStoreView<T> view) {
-    return call(
-        () -> {
-          try (var items = view.closeableIterator()) {
-            return items.next(Integer.MAX_VALUE).stream();
-          }
-        });
+    return Scala.stream(KVUtils.viewToSeq(view));
   }
 
   private static <T> T call(Callable<T> access) {

@@ -16,12 +16,12 @@ final class SampleJob {
 
   /** Prints its own tab, then stops the moment that its last query ends. */
   public static void main(String[] logs) throws Exception {
-    SparkSession spark = start(logs[0]);
-    run(spark, 20_000);
-    runWithMarkup(spark);
-    System.out.println(History.get(tab(spark)));
-    spark.range(7).toDF("last").cache().count();
-    spark.stop();
+    try (SparkSession spark = start(logs[0])) {
+      run(spark, 20_000);
+      runWithMarkup(spark);
+      System.out.println(History.get(tab(spark)));
+      spark.range(7).toDF("last").cache().count();
+    }
   }
 
   static SparkSession start(String logs) {
@@ -58,7 +58,9 @@ final class SampleJob {
         spark.range(5000).selectExpr("int(id) AS customer", "concat('Lisbon', id % 9) AS city");
     Dataset<Row> joined =
         spark.table("sales").join(customers, "customer", "full").where("customer < 4000");
-    joined.write().format("csv").saveAsTable("export");
+    spark.sql(
+        "CREATE TABLE export (customer INT, id BIGINT, quarter BIGINT, city STRING) USING csv");
+    joined.write().insertInto("export");
     joined.groupBy("city", "quarter").count().write().partitionBy("quarter").saveAsTable("totals");
   }
 

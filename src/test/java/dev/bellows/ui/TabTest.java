@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +42,6 @@ class TabTest {
           .filteredOn(line -> line.contains("dev.bellows.report.ReportEvent"))
           .isNotEmpty()
           .noneMatch(line -> line.contains("secret_column") || line.contains("Lisbon"));
-      Files.copy(log, Path.of("sample-event-log"), StandardCopyOption.REPLACE_EXISTING);
     }
   }
 
