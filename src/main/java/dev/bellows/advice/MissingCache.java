@@ -92,9 +92,9 @@ final class MissingCache extends NamedTrap {
         new Finding(
             query.origin(),
             plan.nodeName() + " over " + Names.ofData(query),
-            "several actions compute the same result from the start",
+            "several actions compute the same result from the start; cache it before the first and unpersist it after the last",
             tally.evidence() + ", each reading " + Figures.count(rows, "row"),
-            "df = df.cache()  # before the first action; df.unpersist() after the last",
+            "df = df.cache()",
             millis));
   }
 

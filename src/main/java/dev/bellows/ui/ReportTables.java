@@ -90,8 +90,12 @@ final class ReportTables {
 
   private static Html decision(QueryReport.Line line) {
     return Html.of(
-        "<div>%s <strong>%s</strong>, %s: %s. <span class=\"aside\">%s</span></div>",
-        badge(line.outcome()), line.rule(), line.subject(), line.reason(), line.evidence());
+        "<div>%s <strong>%s</strong>, %s: %s%s.</div>",
+        badge(line.outcome()),
+        line.rule(),
+        line.subject(),
+        line.reason(),
+        line.evidence().isEmpty() ? "" : " (" + line.evidence() + ")");
   }
 
   private static Html shuffle(QueryReport.Shuffle shuffle) {

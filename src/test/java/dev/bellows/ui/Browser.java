@@ -50,7 +50,7 @@ final class Browser implements AutoCloseable {
                 "--disable-background-networking",
                 "--disable-component-update",
                 "--disable-sync",
-                "--window-size=1280,1000"));
+                "--window-size=1280,1100"));
     if (System.getProperty("user.name").equals("root")) {
       flags.add("--no-sandbox");
     }

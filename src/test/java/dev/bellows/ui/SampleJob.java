@@ -36,6 +36,8 @@ final class SampleJob {
         .config("spark.eventLog.compress", "false")
         .config("spark.eventLog.rolling.enabled", "false")
         .config("spark.redaction.string.regex", "secret_\\w+")
+        // Spark does not count the bytes of vectored reads.
+        .config("spark.hadoop.parquet.hadoop.vectored.io.enabled", "false")
         .config("spark.sql.shuffle.partitions", "4")
         .config("spark.sql.warehouse.dir", Folders.fresh("warehouse").toString())
         .config("spark.bellows.minBytes", "0")
