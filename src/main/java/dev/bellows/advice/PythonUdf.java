@@ -28,8 +28,9 @@ final class PythonUdf extends NamedTrap {
     List<SparkPlan> calls =
         query
             .operators()
-            .ofType(SparkPlan.class)
-            .filter(operator -> operator instanceof EvalPythonExec && query.ran(operator))
+            .ofType(EvalPythonExec.class)
+            .map(SparkPlan.class::cast)
+            .filter(query::ran)
             .filter(call -> rows(query, call) >= query.origin().floor(MANY_ROWS))
             .toList();
     if (calls.isEmpty()) {

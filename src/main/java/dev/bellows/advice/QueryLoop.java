@@ -1,5 +1,7 @@
 package dev.bellows.advice;
 
+import java.util.ArrayList;
+import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.report.Finding;
@@ -35,16 +37,19 @@ final class QueryLoop extends NamedTrap {
 
   @Override
   public Stream<Finding> inspect(FinishedQuery query) {
-    LogicalPlan plan = query.plans().optimizedPlan();
-    List<Expression> conditions =
-        Trees.nodesOf(Filter.class, plan)
-            .flatMap(filter -> Expressions.conjuncts(filter.condition()).stream())
-            .toList();
+    List<LogicalPlan> operators = Trees.nodes(query.plans().optimizedPlan()).toList();
+    // Each condition is the list of its nodes, its root first.
+    List<List<Expression>> conditions = new ArrayList<>();
+    for (LogicalPlan operator : operators) {
+      if (operator instanceof Filter filter) {
+        Expressions.conjuncts(filter.condition()).forEach(term -> conditions.add(Trees.nodes(term).toList()));
+      }
+    }
     if (conditions.isEmpty()) {
       return Stream.empty();
     }
     String data = Names.ofData(query);
-    int shape = Objects.hash(query.origin().callSite(), data, shapeOf(plan), conditions.size());
+    int shape = Objects.hash(query.origin().callSite(), data, shapeOf(operators, conditions), conditions.size());
     List<Integer> literals = conditions.stream().map(QueryLoop::hashOfLiterals).toList();
     List<Integer> earlier = latestLiterals.put(new Loop(query.origin().session(), shape), literals);
     if (literals.equals(earlier)) {
@@ -57,7 +62,7 @@ final class QueryLoop extends NamedTrap {
     List<Expression> varied =
         IntStream.range(0, conditions.size())
             .filter(i -> !literals.get(i).equals(earlier.get(i)))
-            .mapToObj(conditions::get)
+            .mapToObj(i -> conditions.get(i).get(0))
             .toList();
     String columns = Names.quoted(varied);
     return Stream.of(
@@ -72,20 +77,25 @@ final class QueryLoop extends NamedTrap {
             tally.newMillis(MANY_QUERIES)));
   }
 
-  /** Leaves out literals and column ids, which differ each time that a query is built. */
-  private static int shapeOf(LogicalPlan plan) {
-    int hash = 0;
-    for (LogicalPlan operator : Trees.nodes(plan).toList()) {
-      hash = 31 * hash + operator.getClass().hashCode();
-      for (Expression part : Trees.expressions(operator).toList()) {
-        Object mark = part instanceof Attribute column ? column.name() : part.getClass();
-        hash = 31 * hash + mark.hashCode();
-      }
+  /**
+   * Hashes the operators, the result's columns and the conditions. It leaves out literals, and
+   * column ids, which differ each time that a query is built.
+   */
+  private static int shapeOf(List<LogicalPlan> operators, List<List<Expression>> conditions) {
+    List<Object> marks = new ArrayList<>();
+    operators.forEach(operator -> marks.add(operator.getClass()));
+    Scala.<Attribute>list(operators.get(0).output()).forEach(column -> marks.add(column.name()));
+    for (List<Expression> parts : conditions) {
+      parts.forEach(part -> marks.add(part instanceof Attribute column ? column.name() : part.getClass()));
     }
-    return hash;
+    return marks.hashCode();
   }
 
-  private static int hashOfLiterals(Expression condition) {
-    return Trees.nodesOf(Literal.class, condition).toList().hashCode();
+  private static int hashOfLiterals(List<Expression> parts) {
+    int hash = 0;
+    for (Expression part : parts) {
+      hash = 31 * hash + (part instanceof Literal ? part.hashCode() : 0);
+    }
+    return hash;
   }
 }

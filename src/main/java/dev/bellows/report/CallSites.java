@@ -5,25 +5,25 @@ import dev.bellows.catalyst.Trees;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 /** Finds the user's file and line in what Spark records of an action. */
 final class CallSites {
   private static final Pattern SHORT_FORM = Pattern.compile("\\S+ at (.*\\D:[1-9]\\d*)");
-  private static final Pattern FRAME = Pattern.compile("(?:.*/)?([^/(]+)\\((.+:[1-9]\\d*)\\)");
+  private static final Pattern FRAME =
+      Pattern.compile("(?:[^/(]*+/)*+([^(]++)\\((.+:[1-9]\\d*)\\)");
 
   /** The callers that stand between Spark and a program in another process. */
   private static final Pattern GATEWAY =
       Pattern.compile("(java|jdk|sun|scala|py4j|org\\.apache\\.(spark|hive))\\..*");
-
-  private static final Pattern JVM_FILE = Pattern.compile(".*\\.(java|scala):\\d+");
 
   private CallSites() {}
 
   /** For programs outside the JVM; within it, only the stack trace tells whose line it is. */
   static Optional<String> inShortForm(String text) {
     Matcher site = SHORT_FORM.matcher(text);
-    return site.matches() && !JVM_FILE.matcher(text).matches()
+    return !StringUtils.containsAny(text, ".java:", ".scala:") && site.matches()
         ? Optional.of(site.group(1))
         : Optional.empty();
   }

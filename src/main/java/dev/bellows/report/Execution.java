@@ -1,7 +1,5 @@
 package dev.bellows.report;
 
-import dev.bellows.catalyst.Scala;
-import dev.bellows.rewrite.Settings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -9,8 +7,6 @@ import java.util.Properties;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart;
-import org.apache.spark.sql.internal.SQLConf;
-import org.apache.spark.util.Utils$;
 
 /** What is heard of a SQL execution while it runs. */
 final class Execution {
@@ -59,19 +55,7 @@ final class Execution {
         .or(() -> CallSites.inStackTrace(stackTrace));
   }
 
-  /** The settings as they were at the start; the session may have moved on since. */
-  Settings settings(SparkSession session) {
-    SQLConf conf = new SQLConf();
-    for (String key : Settings.keys()) {
-      Scala.optional(sessionSettings.get(key))
-          .map(
-              value ->
-                  value.equals(Utils$.MODULE$.REDACTION_REPLACEMENT_TEXT())
-                      ? session.conf().get(key)
-                      : value)
-          .or(() -> Scala.optional(session.sharedState().conf().getOption(key)))
-          .ifPresent(value -> conf.setConfString(key, value));
-    }
-    return Settings.of(conf);
+  ReportSettings settings(SparkSession session) {
+    return ReportSettings.of(sessionSettings, session);
   }
 }

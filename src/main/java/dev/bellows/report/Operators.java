@@ -37,7 +37,15 @@ public final class Operators {
   }
 
   public <N> Stream<N> ofType(Class<N> type) {
-    return all.stream().filter(type::isInstance).map(type::cast);
+    // Every trap asks this of every query, mostly in vain, and a loop is the cheapest way to say
+    // no.
+    List<N> found = new ArrayList<>();
+    for (SparkPlan operator : all) {
+      if (type.isInstance(operator)) {
+        found.add(type.cast(operator));
+      }
+    }
+    return found.stream();
   }
 
   /** The operators that read a table, a file, an RDD or a cache. */

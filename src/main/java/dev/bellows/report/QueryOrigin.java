@@ -1,14 +1,12 @@
 package dev.bellows.report;
 
-import dev.bellows.rewrite.Settings;
-
 /** Where a query came from, and under what settings. It keeps neither session nor plan alive. */
 public record QueryOrigin(
     SessionReport session,
     long queryId,
     long executionId,
     String callSite,
-    Settings settings,
+    ReportSettings settings,
     Redaction redaction) {
 
   /** How many times fewer files, tasks or rows count as many when floors are lifted. */

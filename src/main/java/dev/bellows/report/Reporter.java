@@ -5,7 +5,6 @@ import dev.bellows.rewrite.AdviceName;
 import dev.bellows.rewrite.Decision;
 import dev.bellows.rewrite.Journal;
 import dev.bellows.rewrite.QueryRecord;
-import dev.bellows.rewrite.Settings;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -35,7 +34,7 @@ final class Reporter {
     }
     SparkSession session = end.qe().sparkSession();
     Optional<SessionReport> kept = SessionReport.of(session);
-    Settings settings = execution.settings(session);
+    ReportSettings settings = execution.settings(session);
     if (kept.isEmpty() || !settings.enabled()) {
       execution.stages().forEach(this::passOver);
       return;
@@ -96,7 +95,7 @@ final class Reporter {
   private void advise(FinishedQuery query, boolean inspectable) {
     ask(
         trap -> {
-          if (inspectable && query.origin().settings().isOn(trap.name())) {
+          if (inspectable && query.origin().settings().advice().contains(trap.name())) {
             return trap.inspect(query);
           }
           query.stages().forEach(trap::passOver);
