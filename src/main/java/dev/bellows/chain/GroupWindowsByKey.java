@@ -78,6 +78,9 @@ public final class GroupWindowsByKey extends Rewrite<LogicalPlan, Window> {
    * stack then starts at the next one down.
    */
   private static boolean startsStack(Context<LogicalPlan> context) {
+    if (context.ancestors().stream().limit(2).filter(Project.class::isInstance).count() == 2) {
+      return true;
+    }
     var above =
         context.ancestors().stream().filter(node -> !(node instanceof Project)).limit(2).toList();
     if (above.isEmpty()) {

@@ -8,7 +8,9 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
@@ -52,7 +54,7 @@ final class Lookthrough {
       Set<List<Object>> sources =
           Trees.leaves(child)
               .filter(LogicalPlan::resolved)
-              .map(leaf -> List.<Object>of(leaf.getClass(), firstColumn(leaf)))
+              .map(leaf -> List.<Object>of(leaf.getClass(), storedColumns(leaf)))
               .collect(Collectors.toSet());
       if (!sources.stream().allMatch(seen::add)) {
         return true;
@@ -61,17 +63,27 @@ final class Lookthrough {
     return false;
   }
 
-  /** Only the first, because one side may have gained a metadata column at the end. */
-  private static String firstColumn(LogicalPlan leaf) {
-    return leaf.output().isEmpty() ? "" : leaf.output().head().name();
+  /** One side may have gained a metadata column. */
+  private static List<String> storedColumns(LogicalPlan leaf) {
+    return Scala.stream(leaf.output())
+        .filter(column -> !column.metadata().contains("__metadata_col"))
+        .map(Attribute::name)
+        .toList();
   }
 
   private static boolean readsMetadata(LogicalPlan operator) {
-    return Scala.stream(operator.children())
-        .flatMap(child -> Scala.stream(child.metadataOutput()))
-        .anyMatch(
-            column ->
-                operator.references().contains(column) && !operator.inputSet().contains(column));
+    Set<ExprId> metadata =
+        Scala.stream(operator.children())
+            .flatMap(child -> Scala.stream(child.metadataOutput()))
+            .map(Attribute::exprId)
+            .collect(Collectors.toSet());
+    return !metadata.isEmpty()
+        && Trees.expressions(operator)
+            .anyMatch(
+                node ->
+                    node instanceof AttributeReference column
+                        && metadata.contains(column.exprId())
+                        && !operator.inputSet().contains(column));
   }
 
   /** These three operators may use a column that an earlier step dropped or renamed. */

@@ -22,6 +22,7 @@ import org.apache.spark.sql.catalyst.optimizer.CollapseWindow;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Window;
+import org.jspecify.annotations.Nullable;
 
 /** Windows with only projections between them, rearranged so that equal keys are neighbours. */
 final class WindowStack {
@@ -71,14 +72,21 @@ final class WindowStack {
   WindowStack(Window top) {
     Deque<LogicalPlan> stack = new ArrayDeque<>();
     LogicalPlan node = top;
-    while ((node instanceof Window
-            || (node instanceof Project project && !Definitions.reusesId(project)))
-        && !RowPlacement.matters(node)) {
+    while (belongs(node, stack.peek())) {
       stack.push(node);
       node = node.children().head();
     }
     this.operators = List.copyOf(stack);
     this.base = node;
+  }
+
+  /** A projection under another stays there, where its columns are computed only when needed. */
+  private static boolean belongs(LogicalPlan node, @Nullable LogicalPlan parent) {
+    return (node instanceof Window
+            || (node instanceof Project project
+                && parent instanceof Window
+                && !Definitions.reusesId(project)))
+        && !RowPlacement.matters(node);
   }
 
   LogicalPlan base() {
