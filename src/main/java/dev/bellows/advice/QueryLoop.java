@@ -1,13 +1,13 @@
 package dev.bellows.advice;
 
-import java.util.ArrayList;
-import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Expressions;
+import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.report.Finding;
 import dev.bellows.report.FinishedQuery;
 import dev.bellows.report.SessionReport;
 import dev.bellows.rewrite.AdviceName;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -42,14 +42,17 @@ final class QueryLoop extends NamedTrap {
     List<List<Expression>> conditions = new ArrayList<>();
     for (LogicalPlan operator : operators) {
       if (operator instanceof Filter filter) {
-        Expressions.conjuncts(filter.condition()).forEach(term -> conditions.add(Trees.nodes(term).toList()));
+        Expressions.conjuncts(filter.condition())
+            .forEach(term -> conditions.add(Trees.nodes(term).toList()));
       }
     }
     if (conditions.isEmpty()) {
       return Stream.empty();
     }
     String data = Names.ofData(query);
-    int shape = Objects.hash(query.origin().callSite(), data, shapeOf(operators, conditions), conditions.size());
+    int shape =
+        Objects.hash(
+            query.origin().callSite(), data, shapeOf(operators, conditions), conditions.size());
     List<Integer> literals = conditions.stream().map(QueryLoop::hashOfLiterals).toList();
     List<Integer> earlier = latestLiterals.put(new Loop(query.origin().session(), shape), literals);
     if (literals.equals(earlier)) {
@@ -86,7 +89,8 @@ final class QueryLoop extends NamedTrap {
     operators.forEach(operator -> marks.add(operator.getClass()));
     Scala.<Attribute>list(operators.get(0).output()).forEach(column -> marks.add(column.name()));
     for (List<Expression> parts : conditions) {
-      parts.forEach(part -> marks.add(part instanceof Attribute column ? column.name() : part.getClass()));
+      parts.forEach(
+          part -> marks.add(part instanceof Attribute column ? column.name() : part.getClass()));
     }
     return marks.hashCode();
   }
