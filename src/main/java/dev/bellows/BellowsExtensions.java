@@ -13,14 +13,14 @@ import dev.bellows.chain.PlanProjectionsOneByOne;
 import dev.bellows.chain.RemoveStrayNodes;
 import dev.bellows.chain.SealPlan;
 import dev.bellows.chain.UnfoldWhereNeeded;
-import dev.bellows.filter.PushKeyFilterThroughFullJoin;
+import dev.bellows.filter.FilterRules;
 import dev.bellows.join.JoinRules;
 import dev.bellows.report.Reports;
 import dev.bellows.rewrite.Driver;
 import dev.bellows.rewrite.Settings;
 import dev.bellows.rewrite.WarnOfMisspellings;
 import dev.bellows.ui.BellowsTab;
-import dev.bellows.write.ClusterPartitionedWrite;
+import dev.bellows.write.WriteRules;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.SparkSessionExtensionsProvider;
 import org.slf4j.LoggerFactory;
@@ -67,9 +67,9 @@ public final class BellowsExtensions implements SparkSessionExtensionsProvider {
       spark.injectPreCBORule(WarnOfMisspellings::new);
       spark.injectPreCBORule(s -> new HiddenCopy.Reveal());
       spark.injectPreCBORule(s -> new Driver<>(s, new GroupWindowsByKey()));
-      spark.injectPreCBORule(s -> new Driver<>(s, new PushKeyFilterThroughFullJoin()));
+      FilterRules.inject(spark);
       JoinRules.inject(spark);
-      spark.injectPreCBORule(s -> new Driver<>(s, new ClusterPartitionedWrite()));
+      WriteRules.inject(spark);
 
       // When the physical plan is made, and just before code is generated for it.
       spark.injectPlannerStrategy(s -> new Fence.Remove());

@@ -4,6 +4,7 @@ import dev.bellows.catalyst.Bytes;
 import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.SafeExpressions;
 import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.StoredFiles;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.catalyst.UserChecks;
 import dev.bellows.rewrite.Context;

@@ -1,7 +1,9 @@
 package dev.bellows.join;
 
+import dev.bellows.catalyst.FileContent;
 import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.StoredFiles;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;

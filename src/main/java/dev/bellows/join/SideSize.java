@@ -4,6 +4,7 @@ import dev.bellows.catalyst.Bytes;
 import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.StoredFiles;
 import dev.bellows.rewrite.Settings;
 import java.util.Collections;
 import java.util.List;

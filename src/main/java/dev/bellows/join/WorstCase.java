@@ -2,6 +2,7 @@ package dev.bellows.join;
 
 import dev.bellows.catalyst.EquiKey;
 import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.StoredFiles;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -11,6 +11,8 @@ public enum RuleName {
   PlanProjectionsOneByOne(Group.CHAIN),
   KeepCodeCompilable(Group.CHAIN),
   PushKeyFilterThroughFullJoin(Group.FILTER),
+  InferJoinBounds(Group.FILTER),
+  FilterByJoinKeys(Group.FILTER),
   UnwrapJoinKeyCasts(Group.JOIN),
   RunLookupFirst(Group.JOIN),
   BroadcastMeasuredLookup(Group.JOIN),

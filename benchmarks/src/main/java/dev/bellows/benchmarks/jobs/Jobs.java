@@ -18,9 +18,9 @@ public final class Jobs {
     BY_NAME.put("case-300", new CaseColumns(300));
     BY_NAME.put("windows", new AlternatingWindows());
     BY_NAME.put("recode", new RecodeThenFilter(10));
-    BY_NAME.put("full-outer-join", new FullOuterJoinThenFilter());
-    BY_NAME.put("partitioned-write", new PartitionedWrite());
+    FilterJobs.addTo(BY_NAME);
     JoinJobs.addTo(BY_NAME);
+    WriteJobs.addTo(BY_NAME);
   }
 
   private Jobs() {}

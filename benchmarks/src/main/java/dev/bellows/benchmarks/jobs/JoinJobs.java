@@ -15,14 +15,6 @@ import org.apache.spark.sql.types.DataTypes;
 
 /** The jobs that exercise the join rules. */
 final class JoinJobs {
-  /** A job that an expert would leave as it is, and that Bellows must not slow down. */
-  private interface AlreadyGood extends Job {
-    @Override
-    default Dataset<Row> tuned(SparkSession spark) {
-      return untuned(spark);
-    }
-  }
-
   private JoinJobs() {}
 
   static void addTo(Map<String, Job> jobs) {

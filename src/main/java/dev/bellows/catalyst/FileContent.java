@@ -1,4 +1,4 @@
-package dev.bellows.join;
+package dev.bellows.catalyst;
 
 import java.io.IOException;
 import java.util.Collections;
@@ -17,7 +17,7 @@ import org.apache.spark.sql.execution.datasources.orc.OrcFileFormat;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 
 /** The rows of a columnar file and the decoded size of some columns, from its metadata. */
-record FileContent(double rows, Map<String, Double> columnBytes) {
+public record FileContent(double rows, Map<String, Double> columnBytes) {
   private record Key(String path, long length, long modified, List<String> columns) {}
 
   private static final int REMEMBERED_FILES = 1000;
@@ -31,13 +31,14 @@ record FileContent(double rows, Map<String, Double> columnBytes) {
             }
           });
 
-  static boolean isKnownFor(HadoopFsRelation table) {
+  public static boolean isKnownFor(HadoopFsRelation table) {
     return table.fileFormat() instanceof ParquetFileFormat
         || table.fileFormat() instanceof OrcFileFormat;
   }
 
   /** Empty if the file cannot be read, which is for the scan to report or to ignore. */
-  static Optional<FileContent> of(FileStatus file, List<String> columns, HadoopFsRelation table) {
+  public static Optional<FileContent> of(
+      FileStatus file, List<String> columns, HadoopFsRelation table) {
     List<String> names = columns.stream().map(FileContent::folded).toList();
     Key key = new Key(file.getPath().toString(), file.getLen(), file.getModificationTime(), names);
     FileContent content = REMEMBERED.get(key);
@@ -56,15 +57,15 @@ record FileContent(double rows, Map<String, Double> columnBytes) {
     return Optional.of(content);
   }
 
-  static Configuration confOf(HadoopFsRelation table) {
+  public static Configuration confOf(HadoopFsRelation table) {
     return table.sparkSession().sessionState().newHadoopConfWithOptions(table.options());
   }
 
-  static String folded(String column) {
+  public static String folded(String column) {
     return column.toLowerCase(Locale.ROOT);
   }
 
-  double bytesOf(String column) {
+  public double bytesOf(String column) {
     return columnBytes.getOrDefault(folded(column), 0.0);
   }
 

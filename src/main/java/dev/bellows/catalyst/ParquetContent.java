@@ -1,4 +1,4 @@
-package dev.bellows.join;
+package dev.bellows.catalyst;
 
 import java.io.IOException;
 import java.util.HashMap;
@@ -19,13 +19,13 @@ import org.apache.parquet.hadoop.util.HadoopInputFile;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 
 /** Bounds the decoded size of a Parquet file's columns, from its footer and dictionaries. */
-final class ParquetContent {
+public final class ParquetContent {
   /** Values that share a prefix store it once, and no metadata says how long it is. */
   private static final int PREFIX_EXPANSION = 200;
 
   private ParquetContent() {}
 
-  static ParquetFileReader open(FileStatus file, Configuration conf) throws IOException {
+  public static ParquetFileReader open(FileStatus file, Configuration conf) throws IOException {
     return ParquetFileReader.open(
         HadoopInputFile.fromStatus(file, conf),
         HadoopReadOptions.builder(conf, file.getPath()).build());

@@ -1,10 +1,5 @@
-package dev.bellows.join;
+package dev.bellows.catalyst;
 
-import dev.bellows.catalyst.Expressions;
-import dev.bellows.catalyst.Inputs;
-import dev.bellows.catalyst.SafeExpressions;
-import dev.bellows.catalyst.Scala;
-import dev.bellows.catalyst.Trees;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -27,14 +22,14 @@ import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.PartitioningAwareFileIndex;
 
 /** Finds the files that a scan will read, without running a job. */
-final class StoredFiles {
+public final class StoredFiles {
   /** A catalog table's size is scaled up from this many of its partitions. */
   private static final int SAMPLED_PARTITIONS = 8;
 
   private StoredFiles() {}
 
   /** For a table whose files Spark has listed, or a filter on one, after partition pruning. */
-  static Optional<List<FileStatus>> of(LogicalPlan scan) {
+  public static Optional<List<FileStatus>> of(LogicalPlan scan) {
     List<Expression> pruning =
         scan instanceof Filter filter
             ? Expressions.conjuncts(filter.condition()).stream()
@@ -51,12 +46,12 @@ final class StoredFiles {
   }
 
   /** Other indexes, such as Delta's, may run a job to list their files. */
-  static Optional<HadoopFsRelation> relationOf(LogicalPlan scan) {
+  public static Optional<HadoopFsRelation> relationOf(LogicalPlan scan) {
     return Inputs.files(scan instanceof Filter filter ? filter.child() : scan)
         .filter(table -> table.location() instanceof PartitioningAwareFileIndex);
   }
 
-  static boolean prunes(Expression conjunct, LogicalPlan table) {
+  public static boolean prunes(Expression conjunct, LogicalPlan table) {
     List<String> partitionColumns =
         relationOf(table).stream()
             .flatMap(files -> Arrays.stream(files.partitionSchema().fieldNames()))
@@ -67,12 +62,13 @@ final class StoredFiles {
             .allMatch(column -> partitionColumns.contains(column.name()));
   }
 
-  static long bytes(List<FileStatus> files) {
+  public static long bytes(List<FileStatus> files) {
     return files.stream().mapToLong(FileStatus::getLen).sum();
   }
 
   /** The partitions that the catalog keeps for a table; none for any other source. */
-  static List<CatalogTablePartition> partitionsInCatalog(LogicalPlan leaf, SparkSession session) {
+  public static List<CatalogTablePartition> partitionsInCatalog(
+      LogicalPlan leaf, SparkSession session) {
     if (leaf instanceof HiveTableRelation hive && hive.prunedPartitions().isDefined()) {
       return Scala.list(hive.prunedPartitions().get());
     }
@@ -87,7 +83,7 @@ final class StoredFiles {
         .orElse(List.of());
   }
 
-  static Optional<CatalogTable> partitionedTable(LogicalPlan leaf) {
+  public static Optional<CatalogTable> partitionedTable(LogicalPlan leaf) {
     if (leaf instanceof HiveTableRelation hive && hive.isPartitioned()) {
       return Optional.of(hive.tableMeta());
     }
@@ -97,7 +93,7 @@ final class StoredFiles {
         .map(index -> ((CatalogFileIndex) index).table());
   }
 
-  static double sampledBytes(List<CatalogTablePartition> partitions, SparkSession session) {
+  public static double sampledBytes(List<CatalogTablePartition> partitions, SparkSession session) {
     if (partitions.isEmpty()) {
       return 0;
     }
@@ -110,7 +106,7 @@ final class StoredFiles {
   }
 
   /** At most {@code size} items, at even steps from the first to the last. */
-  static <T> List<T> evenSample(List<T> items, int size) {
+  public static <T> List<T> evenSample(List<T> items, int size) {
     return items.size() <= size
         ? items
         : IntStream.range(0, size)
