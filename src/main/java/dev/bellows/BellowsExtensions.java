@@ -69,6 +69,7 @@ public final class BellowsExtensions implements SparkSessionExtensionsProvider {
       spark.injectPreCBORule(s -> new Driver<>(s, new GroupWindowsByKey()));
       FilterRules.inject(spark);
       JoinRules.inject(spark);
+      FilterRules.injectAdaptive(spark);
       WriteRules.inject(spark);
 
       // When the physical plan is made, and just before code is generated for it.

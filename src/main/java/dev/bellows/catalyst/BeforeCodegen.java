@@ -1,5 +1,6 @@
 package dev.bellows.catalyst;
 
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.ColumnarRule;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -9,11 +10,24 @@ public final class BeforeCodegen {
   private BeforeCodegen() {}
 
   public static ColumnarRule run(Rule<SparkPlan> rule) {
-    return new ColumnarRule() {
-      @Override
-      public Rule<SparkPlan> postColumnarTransitions() {
-        return rule;
-      }
-    };
+    return new Hook(rule);
+  }
+
+  /** Engines such as Comet replace operators through this same hook. */
+  public static boolean hasNativeEngine(SparkSession session) {
+    return !Scala.stream(session.sessionState().columnarRules()).allMatch(Hook.class::isInstance);
+  }
+
+  private static final class Hook extends ColumnarRule {
+    private final Rule<SparkPlan> rule;
+
+    Hook(Rule<SparkPlan> rule) {
+      this.rule = rule;
+    }
+
+    @Override
+    public Rule<SparkPlan> postColumnarTransitions() {
+      return rule;
+    }
   }
 }

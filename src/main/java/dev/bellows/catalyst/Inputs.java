@@ -60,6 +60,12 @@ public final class Inputs {
             .logicalLink());
   }
 
+  /** Every operator of a plan, those behind its leaves included. */
+  public static Stream<LogicalPlan> operators(LogicalPlan plan) {
+    return Trees.nodes(plan)
+        .flatMap(node -> planBehind(node).map(Inputs::operators).orElseGet(() -> Stream.of(node)));
+  }
+
   private static boolean isSized(LogicalPlan source) {
     // Asked before filters are pushed down, such a source would plan a scan of all its data.
     if (source instanceof DataSourceV2Relation) {
@@ -70,7 +76,6 @@ public final class Inputs {
   }
 
   private static Stream<LogicalPlan> sources(LogicalPlan plan) {
-    return Trees.leaves(plan)
-        .flatMap(leaf -> planBehind(leaf).map(Inputs::sources).orElseGet(() -> Stream.of(leaf)));
+    return operators(plan).filter(operator -> operator.children().isEmpty());
   }
 }

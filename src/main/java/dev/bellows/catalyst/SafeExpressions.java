@@ -119,6 +119,11 @@ public final class SafeExpressions {
     if (!cast.ansiEnabled() && to instanceof IntegralType) {
       return isExactNumber(from) || from.equals(DataTypes.StringType);
     }
+    return widensExactly(from, to);
+  }
+
+  /** Whether every number of one type is also one of the other. */
+  public static boolean widensExactly(DataType from, DataType to) {
     // Spark counts DECIMAL(19, 0) to BIGINT as an up-cast, though it can overflow.
     boolean mayOverflow = from instanceof DecimalType && to instanceof IntegralType;
     return isExactNumber(from) && isExactNumber(to) && !mayOverflow && Cast.canUpCast(from, to);

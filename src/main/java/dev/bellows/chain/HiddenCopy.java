@@ -1,8 +1,9 @@
 package dev.bellows.chain;
 
+import dev.bellows.catalyst.ExpressionNode;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
-import java.io.Serializable;
+import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
@@ -10,82 +11,48 @@ import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.types.DataType;
-import scala.collection.immutable.Seq;
 
 /** The value of its child, in a form that Spark does not know to be the same. */
-public final class HiddenCopy extends Expression implements Serializable {
+public final class HiddenCopy extends ExpressionNode {
   private static final long serialVersionUID = 1;
 
-  private final Expression child;
-
   public HiddenCopy(Expression child) {
-    this.child = child;
+    super(child);
+  }
+
+  @Override
+  protected List<Object> arguments() {
+    return List.of(child());
+  }
+
+  @Override
+  protected Expression withChild(Expression child) {
+    return new HiddenCopy(child);
   }
 
   @Override
   public DataType dataType() {
-    return child.dataType();
+    return child().dataType();
   }
 
   @Override
   public boolean nullable() {
-    return child.nullable();
+    return child().nullable();
   }
 
   @Override
   public boolean foldable() {
-    return child.foldable();
+    return child().foldable();
   }
 
   @Override
   public Object eval(InternalRow row) {
-    return child.eval(row);
+    return child().eval(row);
   }
 
   @Override
   public ExprCode doGenCode(CodegenContext context, ExprCode result) {
-    return child.genCode(context);
-  }
-
-  @Override
-  public Seq<Expression> children() {
-    return Scala.seqOf(child);
-  }
-
-  @SuppressWarnings("MissingOverride") // Overrides on Scala 2.12.
-  public Expression withNewChildrenInternal(scala.collection.IndexedSeq<Expression> children) {
-    return new HiddenCopy(children.head());
-  }
-
-  @SuppressWarnings("MissingOverride") // Overrides on Scala 2.13.
-  public Expression withNewChildrenInternal(
-      scala.collection.immutable.IndexedSeq<Expression> children) {
-    return new HiddenCopy(children.head());
-  }
-
-  @Override
-  public int productArity() {
-    return 1;
-  }
-
-  @Override
-  public Object productElement(int index) {
-    return child;
-  }
-
-  @Override
-  public boolean canEqual(Object other) {
-    return other instanceof HiddenCopy;
-  }
-
-  @Override
-  public boolean equals(Object other) {
-    return other instanceof HiddenCopy copy && child.equals(copy.child);
-  }
-
-  @Override
-  public int hashCode() {
-    return child.hashCode() + 1;
+    return child().genCode(context);
   }
 
   /** Takes the wrappers off before filters are given to scans, whatever the switches say. */
@@ -98,7 +65,7 @@ public final class HiddenCopy extends Expression implements Serializable {
     }
 
     private static Expression unwrap(Expression node) {
-      return node instanceof HiddenCopy copy ? unwrap(copy.child) : node;
+      return node instanceof HiddenCopy copy ? unwrap(copy.child()) : node;
     }
   }
 }

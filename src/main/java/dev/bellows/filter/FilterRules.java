@@ -9,5 +9,14 @@ public final class FilterRules {
 
   public static void inject(SparkSessionExtensions spark) {
     spark.injectPreCBORule(s -> new Driver<>(s, new PushKeyFilterThroughFullJoin()));
+    spark.injectPreCBORule(s -> new Driver<>(s, new InferJoinBounds()));
+  }
+
+  /** After the join rules, whose choice of the side that waits comes first. */
+  public static void injectAdaptive(SparkSessionExtensions spark) {
+    // Before the first stage and after each, then as a stage starts.
+    spark.injectQueryStagePrepRule(s -> new Driver<>(s, new FilterByJoinKeys()));
+
+    spark.injectQueryStageOptimizerRule(s -> new Driver<>(s, new ReportKeyFilters()));
   }
 }

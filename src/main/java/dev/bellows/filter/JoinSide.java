@@ -3,10 +3,14 @@ package dev.bellows.filter;
 import static java.util.stream.Collectors.toSet;
 
 import dev.bellows.catalyst.Expressions;
+import dev.bellows.catalyst.RowPlacement;
 import dev.bellows.catalyst.SafeExpressions;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
+import dev.bellows.catalyst.UserChecks;
+import dev.bellows.rewrite.Reason;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -24,9 +28,29 @@ import org.apache.spark.sql.types.IntegralType;
 /**
  * One input of a join, about to be filtered.
  *
- * @param translation turns a predicate on the merged keys into one on this side's keys
+ * @param translation turns a predicate on the join's keys into one on this side's
  */
 record JoinSide(LogicalPlan plan, UnaryOperator<Expression> translation) {
+  static final Reason SHARED =
+      new Reason("another join reads the same side, which Spark then computes only once");
+
+  /** Why no row may be removed early from beneath {@code top}, if that is so. */
+  static Optional<Reason> hazardOfFiltering(LogicalPlan top, LogicalPlan root) {
+    if (UserChecks.anywhereIn(top)) {
+      return Optional.of(Reason.USER_CHECK);
+    }
+    // Fewer rows mean fewer partitions after each shuffle, also in a stage shared with the join.
+    return Trees.nodes(root).anyMatch(RowPlacement::matters)
+        ? Optional.of(Reason.PLACEMENT_MATTERS)
+        : Optional.empty();
+  }
+
+  static long joinsReading(LogicalPlan side, LogicalPlan within) {
+    return Trees.nodesOf(Join.class, within)
+        .filter(join -> Scala.stream(join.children()).anyMatch(side::sameResult))
+        .count();
+  }
+
   /**
    * On its way down a predicate takes in the expressions that compute the key. They may fail on
    * rows that a filter or a join used to keep from them.

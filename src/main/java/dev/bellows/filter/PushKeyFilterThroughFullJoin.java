@@ -5,17 +5,15 @@ import static dev.bellows.rewrite.Outcome.declined;
 import static dev.bellows.rewrite.Outcome.skipped;
 
 import dev.bellows.catalyst.Expressions;
-import dev.bellows.catalyst.RowPlacement;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Tag;
-import dev.bellows.catalyst.Trees;
-import dev.bellows.catalyst.UserChecks;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Outcome;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.FullOuter$;
@@ -46,8 +44,6 @@ public final class PushKeyFilterThroughFullJoin extends Rewrite<LogicalPlan, Fil
       new Reason("the predicate is not known to be safe on rows that it did not see before");
   static final Reason INEXACT_READER =
       new Reason("a source would apply the predicate by its own rules, and could drop other rows");
-  static final Reason SHARED_SIDE =
-      new Reason("another join reads the same side, which Spark then computes only once");
 
   /** Spark makes a full join a left or right one when the filter also rejects a side's nulls. */
   private static final Set<JoinType> OUTER_JOINS =
@@ -79,15 +75,12 @@ public final class PushKeyFilterThroughFullJoin extends Rewrite<LogicalPlan, Fil
     if (exact.isEmpty()) {
       return declined(INEXACT_KEY, subject);
     }
-    if (UserChecks.anywhereIn(filter)) {
-      return declined(Reason.USER_CHECK, subject);
-    }
-    // Fewer rows mean fewer partitions after each shuffle, also in a stage shared with the join.
-    if (Trees.nodes(context.root()).anyMatch(RowPlacement::matters)) {
-      return declined(Reason.PLACEMENT_MATTERS, subject);
+    Optional<Reason> hazard = JoinSide.hazardOfFiltering(filter, context.root());
+    if (hazard.isPresent()) {
+      return declined(hazard.get(), subject);
     }
     if (sharesSide(join, context)) {
-      return declined(SHARED_SIDE, subject);
+      return declined(JoinSide.SHARED, subject);
     }
     List<JoinSide> sides =
         List.of(new JoinSide(join.left(), keys::onLeft), new JoinSide(join.right(), keys::onRight));
@@ -117,16 +110,10 @@ public final class PushKeyFilterThroughFullJoin extends Rewrite<LogicalPlan, Fil
    */
   private static boolean sharesSide(Join join, Context<LogicalPlan> context) {
     return context.ancestors().stream().noneMatch(above -> DONE.of(above).isPresent())
-        && joinsWithSideOf(join, context.root()) > joinsWithSideOf(join, join);
-  }
-
-  private static long joinsWithSideOf(Join join, LogicalPlan within) {
-    return Trees.nodesOf(Join.class, within)
-        .filter(
-            other ->
-                Scala.stream(other.children())
-                    .anyMatch(
-                        side -> side.sameResult(join.left()) || side.sameResult(join.right())))
-        .count();
+        && Scala.stream(join.children())
+            .anyMatch(
+                side ->
+                    JoinSide.joinsReading(side, context.root())
+                        > JoinSide.joinsReading(side, join));
   }
 }

@@ -9,6 +9,7 @@ import org.apache.spark.sql.execution.datasources.json.JsonFileFormat;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.execution.datasources.v2.jdbc.JDBCTable;
 import org.apache.spark.sql.execution.datasources.v2.json.JsonTable;
+import org.apache.spark.sql.types.StringType;
 
 /** Knows the sources that, handed a predicate, drop rows which Spark itself would keep. */
 final class Readers {
@@ -20,6 +21,12 @@ final class Readers {
             leaf ->
                 (isDatabase(leaf) && keys.includeTextIn(predicate))
                     || (isJson(leaf) && keys.passWhenNull(predicate)));
+  }
+
+  /** For a comparison that no null passes. */
+  static boolean agreeOnOrder(LogicalPlan side, Expression bound) {
+    return !(bound.children().head().dataType() instanceof StringType)
+        || Trees.leaves(side).noneMatch(Readers::isDatabase);
   }
 
   /** A database compares text in its own collation, which often ignores case. */

@@ -3,6 +3,7 @@ package dev.bellows.join;
 import static dev.bellows.rewrite.Outcome.appliedSilently;
 import static dev.bellows.rewrite.Outcome.skipped;
 
+import dev.bellows.catalyst.Links;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Outcome;
 import dev.bellows.rewrite.Rewrite;
@@ -20,14 +21,14 @@ public final class AwaitSuspectSide extends Rewrite<SparkPlan, SparkPlan> {
 
   @Override
   protected Outcome<SparkPlan> rewrite(SparkPlan node, Context<SparkPlan> context) {
-    Side suspect = Joins.logicalOf(node).flatMap(Side.SUSPECT::of).orElse(null);
+    Side suspect = Links.join(node).flatMap(Side.SUSPECT::of).orElse(null);
     if (suspect == null) {
       return skipped();
     }
     return appliedSilently(
         () -> {
           SparkPlan pruning = Pruning.withoutBroadcast(node, suspect);
-          return PendingJoinExec.holding(
+          return Stages.heldFor(
               MeasuringShuffle.addedTo(pruning, suspect, Long.MAX_VALUE), suspect);
         });
   }

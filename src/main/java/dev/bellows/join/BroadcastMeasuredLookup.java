@@ -51,7 +51,8 @@ public final class BroadcastMeasuredLookup extends Rewrite<LogicalPlan, Join> {
     boolean tooLate = Stages.startedShuffle(side.other().of(join)).isPresent();
     MeasuredSide lookup = MeasuredSide.of(side, join).orElse(null);
     if (lookup == null) {
-      return tooLate ? settle(join, NOT_MEASURED, "") : skipped();
+      Reason reason = Stages.areRunningIn(side.of(join)) ? PLAN_KEPT : NOT_MEASURED;
+      return tooLate ? settle(join, reason, "") : skipped();
     }
     BroadcastLimit limit = BroadcastLimit.of(context);
     String evidence = lookup.evidence(Math.min(limit.inMemory(), limit.rowBytes()));
@@ -90,7 +91,7 @@ public final class BroadcastMeasuredLookup extends Rewrite<LogicalPlan, Join> {
                 lookup.rowBytes(),
                 cluster.executors(),
                 cluster.cores(),
-                SideSize.of(large, context.session()).likely());
+                context.sizeOf(large).likely());
     return worthIt ? Optional.empty() : Optional.of(SHUFFLE_IS_CHEAPER);
   }
 }

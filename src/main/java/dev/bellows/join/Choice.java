@@ -4,6 +4,7 @@ import static dev.bellows.rewrite.Outcome.applied;
 import static dev.bellows.rewrite.Outcome.skipped;
 
 import dev.bellows.catalyst.EquiKey;
+import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.Tag;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Outcome;
@@ -36,7 +37,7 @@ record Choice(RuleName rule, Reason reason, String evidence) {
 
     @Override
     protected Outcome<SparkPlan> rewrite(SparkPlan node, Context<SparkPlan> context) {
-      Join join = Joins.logicalOf(node).orElse(null);
+      Join join = Links.join(node).orElse(null);
       Choice choice = join == null ? null : MADE.of(join).orElse(null);
       return join == null
               || choice == null

@@ -7,6 +7,7 @@ import static dev.bellows.rewrite.Outcome.skipped;
 
 import dev.bellows.catalyst.Bytes;
 import dev.bellows.catalyst.EquiKey;
+import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Outcome;
@@ -63,7 +64,7 @@ public final class HashMeasuredSide extends Rewrite<SparkPlan, SortMergeJoinExec
 
   @Override
   protected Outcome<SparkPlan> rewrite(SortMergeJoinExec node, Context<SparkPlan> context) {
-    Join join = Joins.logicalOf(node).orElse(null);
+    Join join = Links.join(node).orElse(null);
     if (join == null) {
       return skipped();
     }

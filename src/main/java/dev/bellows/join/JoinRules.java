@@ -1,5 +1,6 @@
 package dev.bellows.join;
 
+import dev.bellows.catalyst.AwaitExec;
 import dev.bellows.rewrite.Driver;
 import dev.bellows.rewrite.RuleName;
 import java.util.List;
@@ -27,7 +28,7 @@ public final class JoinRules {
     spark.injectQueryStagePrepRule(s -> new Driver<>(s, new AwaitSuspectSide()));
 
     // On each stage as it starts.
-    spark.injectQueryStageOptimizerRule(s -> new AwaitLookupExec.Remove());
+    spark.injectQueryStageOptimizerRule(s -> new AwaitExec.Remove());
     spark.injectQueryStageOptimizerRule(s -> new Driver<>(s, new BroadcastLedger.BookOthers()));
     for (RuleName rule :
         List.of(

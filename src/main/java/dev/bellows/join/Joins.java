@@ -1,11 +1,9 @@
 package dev.bellows.join;
 
 import dev.bellows.catalyst.RowPlacement;
-import dev.bellows.catalyst.Scala;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Reason;
 import java.util.Arrays;
-import java.util.Optional;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.NO_BROADCAST_HASH$;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -15,15 +13,6 @@ final class Joins {
   static final Reason HINTED = new Reason("the join has a hint");
 
   private Joins() {}
-
-  /** The batch join that a physical join was planned from. */
-  static Optional<Join> logicalOf(SparkPlan node) {
-    return node.children().size() == 2
-            && Scala.optional(node.logicalLink()).orElse(null) instanceof Join join
-            && !join.isStreaming()
-        ? Optional.of(join)
-        : Optional.empty();
-  }
 
   /** Adaptive execution's own veto on a broadcast is a hint too, but not the user's. */
   static boolean isHinted(Join join) {

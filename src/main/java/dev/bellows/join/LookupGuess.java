@@ -2,13 +2,13 @@ package dev.bellows.join;
 
 import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.SideSize;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Reason;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -24,9 +24,9 @@ record LookupGuess(Join join, Side side, SideSize lookup, SideSize large) {
   /** How many times larger the large side must look for the wait to be worth it. */
   private static final int MIN_RATIO = 2;
 
-  static LookupGuess of(Join join, SparkSession session) {
-    SideSize left = SideSize.of(join.left(), session);
-    SideSize right = SideSize.of(join.right(), session);
+  static LookupGuess of(Join join, Context<?> context) {
+    SideSize left = context.sizeOf(join.left());
+    SideSize right = context.sizeOf(join.right());
     return left.likely() < right.likely() || (left.read() == 0 && right.read() > 0)
         ? new LookupGuess(join, Side.LEFT, left, right)
         : new LookupGuess(join, Side.RIGHT, right, left);
@@ -73,8 +73,7 @@ record LookupGuess(Join join, Side side, SideSize lookup, SideSize large) {
         Inputs.planBehind(plan).map(Stream::of).orElseGet(() -> Scala.stream(plan.children()));
     if (plan instanceof Join lower) {
       Side built =
-          Side.broadcastBySpark(lower, context.conf())
-              .orElseGet(() -> of(lower, context.session()).side);
+          Side.broadcastBySpark(lower, context.conf()).orElseGet(() -> of(lower, context).side);
       inputs = Stream.of(built.other().of(lower));
     } else if (plan instanceof Aggregate
         || (plan instanceof RepartitionOperation repartition && repartition.shuffle())) {

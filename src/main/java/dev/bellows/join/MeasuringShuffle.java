@@ -1,5 +1,6 @@
 package dev.bellows.join;
 
+import dev.bellows.catalyst.Copies;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
 import org.apache.spark.sql.catalyst.plans.QueryPlan;

@@ -10,7 +10,6 @@ import dev.bellows.catalyst.UserChecks;
 import dev.bellows.rewrite.Context;
 import java.util.List;
 import org.apache.hadoop.fs.FileStatus;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.BinaryComparison;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -51,7 +50,7 @@ final class Parallelism {
             context.session().sparkContext().defaultParallelism(),
             context.conf().numShufflePartitions());
     return streamed.stream()
-        .anyMatch(operator -> tasks(operator, costly, context.session()) < tasksAfterShuffle);
+        .anyMatch(operator -> tasks(operator, costly, context) < tasksAfterShuffle);
   }
 
   private static boolean isCostly(SparkPlan operator) {
@@ -74,7 +73,7 @@ final class Parallelism {
   }
 
   /** How many tasks the operator is sure to keep busy. */
-  private static double tasks(LogicalPlan operator, boolean costly, SparkSession session) {
+  private static double tasks(LogicalPlan operator, boolean costly, Context<?> context) {
     if (operator instanceof RepartitionOperation repartition) {
       return repartition.numPartitions();
     }
@@ -101,7 +100,7 @@ final class Parallelism {
     }
     // Before light work, even one task is faster without the shuffle than with it.
     return costly
-        ? Math.max(files.size(), SideSize.of(operator, session).read() / ROW_GROUP)
+        ? Math.max(files.size(), context.sizeOf(operator).read() / ROW_GROUP)
         : Double.POSITIVE_INFINITY;
   }
 

@@ -1,24 +1,19 @@
 package dev.bellows.join;
 
-import dev.bellows.catalyst.Inputs;
-import dev.bellows.catalyst.RowPlacement;
+import dev.bellows.catalyst.Copies;
+import dev.bellows.catalyst.Links;
+import dev.bellows.catalyst.Repeatable;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
-import dev.bellows.catalyst.UserChecks;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Reason;
 import java.util.Arrays;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.plans.logical.Filter;
-import org.apache.spark.sql.catalyst.plans.logical.Generate;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
-import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.Project;
-import org.apache.spark.sql.catalyst.plans.logical.Range;
-import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.execution.BaseSubqueryExec;
 import org.apache.spark.sql.execution.InSubqueryExec;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -42,7 +37,7 @@ final class Pruning {
   static boolean reusesPlanOf(Join join, Context<SparkPlan> context) {
     return context.ancestors().stream()
         .filter(BroadcastHashJoinExec.class::isInstance)
-        .flatMap(above -> Joins.logicalOf(above).stream())
+        .flatMap(above -> Links.join(above).stream())
         .anyMatch(
             above ->
                 Arrays.stream(Side.values())
@@ -62,20 +57,10 @@ final class Pruning {
                     && areFrom(pruning.buildKeys(), side.of(join).outputSet()));
   }
 
-  /** Whether a second run of the side is sure to give the same keys, and goes unnoticed. */
+  /** Whether a second run of the side is sure to give the same keys, and is cheap. */
   static boolean canRunTwice(LogicalPlan side) {
-    return !UserChecks.anywhereIn(side)
-        && Trees.nodes(side)
-            .allMatch(
-                node ->
-                    !RowPlacement.matters(node)
-                        && (node instanceof Project
-                            || node instanceof Filter
-                            || node instanceof Generate
-                            || node instanceof Union
-                            || node instanceof Range
-                            || node instanceof LocalRelation
-                            || Inputs.files(node).isPresent()));
+    return Repeatable.isSure(side)
+        && Trees.nodes(side).noneMatch(node -> node instanceof Join || node instanceof Aggregate);
   }
 
   /** Lets the pruning by a side's keys fetch them with a query of its own. */

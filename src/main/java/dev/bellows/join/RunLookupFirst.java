@@ -6,6 +6,7 @@ import static dev.bellows.rewrite.Outcome.declined;
 import static dev.bellows.rewrite.Outcome.skipped;
 
 import dev.bellows.catalyst.EquiKey;
+import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.catalyst.UserChecks;
 import dev.bellows.rewrite.Context;
@@ -26,8 +27,7 @@ import org.apache.spark.sql.execution.joins.ShuffledJoin;
  * Holds back the shuffle of a join's large side until the likely small side has run.
  *
  * <pre>
- * Join(Shuffle(large), Shuffle(lookup))
- *   =>  PendingJoin(Shuffle(AwaitLookup(large, Shuffle(lookup))))
+ * Join(Shuffle(large), Shuffle(lookup))  =>  Join(Shuffle(Await(large)), Shuffle(lookup))
  * </pre>
  *
  * Spark runs the lookup, then plans again without our nodes, and {@link BroadcastMeasuredLookup}
@@ -46,7 +46,7 @@ public final class RunLookupFirst extends Rewrite<SparkPlan, SparkPlan> {
 
   @Override
   protected Outcome<SparkPlan> rewrite(SparkPlan node, Context<SparkPlan> context) {
-    Join join = node instanceof ShuffledJoin ? Joins.logicalOf(node).orElse(null) : null;
+    Join join = node instanceof ShuffledJoin ? Links.join(node).orElse(null) : null;
     if (join == null || Side.SUSPECT.of(join).isPresent()) {
       return skipped();
     }
@@ -59,7 +59,7 @@ public final class RunLookupFirst extends Rewrite<SparkPlan, SparkPlan> {
       return skipped();
     }
     String subject = EquiKey.describe(join);
-    LookupGuess guess = LookupGuess.of(join, context.session());
+    LookupGuess guess = LookupGuess.of(join, context);
     Optional<Reason> objection = guess.objection(context).or(() -> hazard(node, guess, context));
     if (objection.isPresent()) {
       return declined(objection.get(), subject, guess.evidence());
@@ -79,7 +79,7 @@ public final class RunLookupFirst extends Rewrite<SparkPlan, SparkPlan> {
 
   private static SparkPlan held(SparkPlan join, Side lookup, Context<SparkPlan> context) {
     long limit = BroadcastLimit.of(context).inMemory();
-    return PendingJoinExec.holding(MeasuringShuffle.addedTo(join, lookup, limit), lookup);
+    return Stages.heldFor(MeasuringShuffle.addedTo(join, lookup, limit), lookup);
   }
 
   private static Optional<Reason> hazard(

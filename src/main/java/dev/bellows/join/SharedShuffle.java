@@ -1,5 +1,6 @@
 package dev.bellows.join;
 
+import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Context;
@@ -43,9 +44,9 @@ final class SharedShuffle {
     if (large instanceof SortExec || large instanceof ProjectExec || large instanceof FilterExec) {
       return isOnlyForLookups(large.children().head(), context);
     }
-    return Joins.logicalOf(large)
+    return Links.join(large)
         .filter(lower -> large instanceof ShuffledJoin)
-        .map(lower -> LookupGuess.of(lower, context.session()))
+        .map(lower -> LookupGuess.of(lower, context))
         .filter(guess -> guess.objection(context).isEmpty())
         .filter(guess -> isOnlyForLookups(guess.side().other().of(large), context))
         .isPresent();
@@ -59,7 +60,7 @@ final class SharedShuffle {
     List<SparkPlan> users =
         Stages.restOfStage(context).stream()
             .filter(SharedShuffle::needsClustering)
-            .filter(step -> Joins.logicalOf(step).flatMap(Side.LOOKUP::of).isEmpty())
+            .filter(step -> Links.join(step).flatMap(Side.LOOKUP::of).isEmpty())
             .toList();
     return users.size() > 1 || !users.stream().allMatch(BaseAggregateExec.class::isInstance);
   }

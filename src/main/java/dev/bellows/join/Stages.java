@@ -1,5 +1,7 @@
 package dev.bellows.join;
 
+import dev.bellows.catalyst.AwaitExec;
+import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Context;
 import java.util.List;
@@ -11,17 +13,31 @@ import org.apache.spark.sql.execution.adaptive.BroadcastQueryStageExec;
 import org.apache.spark.sql.execution.adaptive.LogicalQueryStage;
 import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
-import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec;
 import org.apache.spark.sql.execution.exchange.ENSURE_REQUIREMENTS$;
 import org.apache.spark.sql.execution.exchange.Exchange;
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeLike;
+import org.apache.spark.sql.execution.joins.ShuffledJoin;
 
 /** How far adaptive execution has come with a side of a join. */
 final class Stages {
   private Stages() {}
 
-  static boolean isUnstarted(SparkPlan node) {
-    return node instanceof Exchange || node instanceof InMemoryTableScanExec;
+  /** The join with its large side's shuffle, if it has one to start, waiting for the lookup. */
+  static SparkPlan heldFor(SparkPlan join, Side lookup) {
+    SparkPlan large = lookup.other().of(join);
+    SparkPlan shuffle = unstartedShuffle(large).orElse(null);
+    if (!(join instanceof ShuffledJoin) || shuffle == null || !areLeftIn(lookup.of(join))) {
+      return join;
+    }
+    SparkPlan held = AwaitExec.holding(shuffle, lookup.of(join), join);
+    return lookup
+        .other()
+        .replacedIn(join, isSort(large) ? large.withNewChildren(Scala.seqOf(held)) : held);
+  }
+
+  static boolean areRunningIn(LogicalPlan side) {
+    return Trees.nodesOf(LogicalQueryStage.class, side)
+        .anyMatch(started -> areLeftIn(started.physicalPlan()));
   }
 
   static boolean areLeftIn(SparkPlan side) {

@@ -7,6 +7,7 @@ import static dev.bellows.rewrite.Outcome.skipped;
 
 import dev.bellows.catalyst.Bytes;
 import dev.bellows.catalyst.EquiKey;
+import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Context;
@@ -44,7 +45,7 @@ public final class StopUnsafeBroadcast extends Rewrite<SparkPlan, BroadcastHashJ
 
   @Override
   protected Outcome<SparkPlan> rewrite(BroadcastHashJoinExec node, Context<SparkPlan> context) {
-    Join join = Joins.logicalOf(node).orElse(null);
+    Join join = Links.join(node).orElse(null);
     Side side = Side.built(node.buildSide());
     if (join == null || Joins.isHinted(join) || Stages.isBroadcast(side.of(join))) {
       return skipped();

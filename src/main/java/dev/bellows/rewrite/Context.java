@@ -1,9 +1,11 @@
 package dev.bellows.rewrite;
 
 import dev.bellows.catalyst.RowPlacement;
+import dev.bellows.catalyst.SideSize;
 import java.util.Collection;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.QueryPlan;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.internal.SQLConf;
 
 /**
@@ -16,6 +18,10 @@ public record Context<P extends QueryPlan<P>>(
 
   public SQLConf conf() {
     return session.sessionState().conf();
+  }
+
+  public SideSize sizeOf(LogicalPlan plan) {
+    return SideSize.of(plan, session, settings.minBytes());
   }
 
   /** Whether moving the node's rows between partitions would change the query's answer. */

@@ -3,7 +3,6 @@ package dev.bellows.filter;
 import static dev.bellows.filter.PushKeyFilterThroughFullJoin.INEXACT_KEY;
 import static dev.bellows.filter.PushKeyFilterThroughFullJoin.INEXACT_READER;
 import static dev.bellows.filter.PushKeyFilterThroughFullJoin.MAY_FAIL;
-import static dev.bellows.filter.PushKeyFilterThroughFullJoin.SHARED_SIDE;
 import static dev.bellows.testing.Tables.customers;
 import static dev.bellows.testing.Tables.sales;
 import static org.apache.spark.sql.functions.col;
@@ -180,7 +179,7 @@ class PushKeyFilterThroughFullJoinTest {
   @Test
   void leavesSideThatAnotherJoinShares() {
     rule.on(spark -> joined(spark).where("customer < 5").union(joined(spark).where("customer > 7")))
-        .declines(SHARED_SIDE);
+        .declines(JoinSide.SHARED);
   }
 
   @Test

@@ -5,6 +5,7 @@ import static dev.bellows.testing.Tables.opaque;
 import static dev.bellows.testing.Tables.sales;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bellows.catalyst.AwaitExec;
 import dev.bellows.rewrite.Decision;
 import dev.bellows.rewrite.RuleName;
 import dev.bellows.testing.Folders;
@@ -57,8 +58,7 @@ final class JoinTables {
   static void assertShufflesAtMost(long rows, Result result) {
     result.applies();
     assertThat(Result.shuffledRows(result.frame())).isLessThanOrEqualTo(rows);
-    assertThat(Result.executed(result.frame(), AwaitLookupExec.class)).isEmpty();
-    assertThat(Result.executed(result.frame(), PendingJoinExec.class)).isEmpty();
+    assertThat(Result.executed(result.frame(), AwaitExec.class)).isEmpty();
   }
 
   /** On stock Spark and on Bellows alike. */

@@ -12,10 +12,16 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class ReportTest {
   private final SparkSession spark = Sessions.bellows();
+
+  @BeforeEach
+  void leaveOneRuleThatAppliesAndOneThatDeclines() {
+    spark.conf().set("spark.bellows.excludedRules", "HashMeasuredSide");
+  }
 
   @Test
   void saysWhatWasAppliedAndWhyNot() {

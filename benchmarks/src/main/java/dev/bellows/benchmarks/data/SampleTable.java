@@ -11,15 +11,41 @@ public enum SampleTable {
   SALES {
     @Override
     Dataset<Row> generate(SparkSession spark, double scale) {
-      return rowNumbers(spark, scale, 12)
+      return sales(rowNumbers(spark, scale, 12), scale);
+    }
+  },
+
+  /** The same rows, with every day in every page. */
+  SHUFFLED_SALES {
+    @Override
+    Dataset<Row> generate(SparkSession spark, double scale) {
+      // A prime stride visits each row number once.
+      String scattered = "id * 982451653 %% %s AS id".formatted(rows(scale));
+      return sales(rowNumbers(spark, scale, 12).selectExpr(scattered), scale);
+    }
+  },
+
+  /** One sale in fifty, in the order of the sales. */
+  RETURNS {
+    @Override
+    Dataset<Row> generate(SparkSession spark, double scale) {
+      return rowNumbers(spark, scale, 2)
           .selectExpr(
-              "id AS sale_id",
-              day("id * %s DIV %s".formatted(DAYS.rows(scale), rows(scale))) + " AS day",
-              sometimesNull(1, draw(2, CUSTOMERS.rows(scale))) + " AS customer_id",
-              "int(%s) AS product_id".formatted(draw(3, PRODUCTS)),
-              "int(%s) AS store_id".formatted(draw(4, 500)),
-              "int(1 + %s) AS quantity".formatted(draw(5, 20)),
-              sometimesNull(6, amount(7)) + " AS amount");
+              "id AS return_id",
+              "id * 50 + %s AS sale_id".formatted(draw(17, 50)),
+              "int(%s) AS reason".formatted(draw(18, 10)));
+    }
+  },
+
+  /** Periods of 30 days. */
+  PERIODS {
+    @Override
+    Dataset<Row> generate(SparkSession spark, double scale) {
+      return rowNumbers(spark, scale, 1)
+          .selectExpr(
+              "int(id) AS period",
+              day("id * 30") + " AS first_day",
+              day("id * 30 + 29") + " AS last_day");
     }
   },
 
@@ -75,7 +101,9 @@ public enum SampleTable {
   public long rows(double scale) {
     double rows =
         switch (this) {
-          case SALES -> 24e6 * scale;
+          case SALES, SHUFFLED_SALES -> 24e6 * scale;
+          case RETURNS -> 480e3 * scale;
+          case PERIODS -> 24;
           case CUSTOMERS, REVIEWS -> 1e6 * scale;
           case DAYS -> 730;
           case LANDING -> 4e6 * scale;
@@ -89,6 +117,17 @@ public enum SampleTable {
 
   Dataset<Long> rowNumbers(SparkSession spark, double scale, int files) {
     return spark.range(0, rows(scale), 1, files);
+  }
+
+  private static Dataset<Row> sales(Dataset<?> ids, double scale) {
+    return ids.selectExpr(
+        "id AS sale_id",
+        day("id * %s DIV %s".formatted(DAYS.rows(scale), SALES.rows(scale))) + " AS day",
+        sometimesNull(1, draw(2, CUSTOMERS.rows(scale))) + " AS customer_id",
+        "int(%s) AS product_id".formatted(draw(3, PRODUCTS)),
+        "int(%s) AS store_id".formatted(draw(4, 500)),
+        "int(1 + %s) AS quantity".formatted(draw(5, 20)),
+        sometimesNull(6, amount(7)) + " AS amount");
   }
 
   /** A number in [0, bound). Each column has its own seed, which keeps columns independent. */

@@ -41,10 +41,15 @@ final class DriverCosts {
 
   static void print() throws IOException {
     try (Testbed testbed = new Testbed()) {
-      new SampleData(Parameters.dataFolder(), Parameters.scale(), System.out)
-          .register(testbed, SampleTable.DAYS);
-      new DriverCosts(testbed).measure();
+      on(testbed).measure();
     }
+    LongChains.printFromSmallJvm();
+  }
+
+  static DriverCosts on(Testbed testbed) throws IOException {
+    new SampleData(Parameters.dataFolder(), Parameters.scale(), System.out)
+        .register(testbed, SampleTable.DAYS);
+    return new DriverCosts(testbed);
   }
 
   private void measure() throws IOException {
@@ -95,7 +100,7 @@ final class DriverCosts {
                 what, arm.label(), seconds.stream().sorted().toList().get(rounds / 2)));
   }
 
-  private void once(int calls, Arm arm) {
+  void once(int calls, Arm arm) {
     // Spark holds on to the latest query until the next one has been reported.
     testbed.observe(new SparkListener() {}, () -> run(testbed.session(arm).table("days")));
     long heapBefore = usedHeap();

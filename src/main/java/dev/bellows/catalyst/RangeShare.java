@@ -1,9 +1,5 @@
-package dev.bellows.join;
+package dev.bellows.catalyst;
 
-import dev.bellows.catalyst.Expressions;
-import dev.bellows.catalyst.FileContent;
-import dev.bellows.catalyst.ParquetContent;
-import dev.bellows.catalyst.StoredFiles;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.HashMap;

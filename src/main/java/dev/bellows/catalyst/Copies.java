@@ -1,13 +1,13 @@
-package dev.bellows.join;
+package dev.bellows.catalyst;
 
 import java.util.stream.IntStream;
 import org.apache.spark.sql.execution.SparkPlan;
 
 /** Copies operators whose constructors differ by Spark line. */
-final class Copies {
+public final class Copies {
   private Copies() {}
 
-  static SparkPlan with(SparkPlan operator, int position, Object argument) {
+  public static SparkPlan with(SparkPlan operator, int position, Object argument) {
     Object[] arguments =
         IntStream.range(0, operator.productArity()).mapToObj(operator::productElement).toArray();
     arguments[position] = argument;

@@ -31,7 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A join that waits for its lookup ends as on stock Spark, whatever happens meanwhile. */
 @Timeout(60)
-class PendingJoinTest {
+class WaitingJoinTest {
   private static volatile CountDownLatch running = new CountDownLatch(0);
 
   private final RuleFixture rule = JoinTables.fixture(RuleName.BroadcastMeasuredLookup);
@@ -56,7 +56,7 @@ class PendingJoinTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void turnsBackIntoTheJoinWhenSparkKeepsItsPlan(boolean lookupOnLeft) {
+  void stopsWaitingWhenSparkKeepsItsPlan(boolean lookupOnLeft) {
     Result result =
         rule.with("spark.sql.adaptive.customCostEvaluatorClass", KeepsFirstPlan.class.getName())
             .on(

@@ -1,11 +1,5 @@
-package dev.bellows.join;
+package dev.bellows.catalyst;
 
-import dev.bellows.catalyst.Bytes;
-import dev.bellows.catalyst.Expressions;
-import dev.bellows.catalyst.Inputs;
-import dev.bellows.catalyst.Scala;
-import dev.bellows.catalyst.StoredFiles;
-import dev.bellows.rewrite.Settings;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +32,7 @@ import org.apache.spark.sql.execution.LogicalRDD;
  * @param read what the side's sources hold
  * @param likely what is likely left after its projections, filters and aggregates
  */
-record SideSize(double read, double likely) {
+public record SideSize(double read, double likely) {
   /** The customary guesses, for want of statistics. */
   private static final double KEPT_BY_EQUALITY = 0.1;
 
@@ -49,29 +43,30 @@ record SideSize(double read, double likely) {
   private static final Map<LogicalPlan, SideSize> LISTED =
       Collections.synchronizedMap(new WeakHashMap<>());
 
-  static SideSize of(LogicalPlan plan, SparkSession session) {
+  /** No footer is read for a table under {@code floor} bytes. */
+  public static SideSize of(LogicalPlan plan, SparkSession session, long floor) {
     Optional<LogicalPlan> inner = Inputs.planBehind(plan);
     if (inner.isPresent()) {
-      return of(inner.get(), session);
+      return of(inner.get(), session, floor);
     }
     if (plan.children().isEmpty() || StoredFiles.relationOf(plan).isPresent()) {
-      return ofScan(plan, session);
+      return ofScan(plan, session, floor);
     }
     double read = 0;
     double likely = 0;
     for (LogicalPlan child : Scala.<LogicalPlan>list(plan.children())) {
-      SideSize size = of(child, session);
+      SideSize size = of(child, session, floor);
       read += size.read;
       likely += size.likely;
     }
     return new SideSize(read, kept(plan, likely));
   }
 
-  String text() {
+  public String text() {
     return read == 0 ? "an unknown size" : Bytes.text((long) read);
   }
 
-  private static SideSize ofScan(LogicalPlan scan, SparkSession session) {
+  private static SideSize ofScan(LogicalPlan scan, SparkSession session, long floor) {
     // A checkpoint inherits Spark's estimate of the plan that it came from.
     if (scan instanceof LogicalRDD) {
       return new SideSize(0, 0);
@@ -82,13 +77,13 @@ record SideSize(double read, double likely) {
     }
     SideSize size = LISTED.get(scan);
     if (size == null) {
-      size = listed(scan, session);
+      size = listed(scan, session, floor);
       LISTED.put(scan, size);
     }
     return size;
   }
 
-  private static SideSize listed(LogicalPlan scan, SparkSession session) {
+  private static SideSize listed(LogicalPlan scan, SparkSession session, long floor) {
     if (!(scan instanceof Filter filter)) {
       double bytes =
           StoredFiles.sampledBytes(StoredFiles.partitionsInCatalog(scan, session), session);
@@ -97,7 +92,7 @@ record SideSize(double read, double likely) {
     List<FileStatus> files = StoredFiles.of(filter).orElseThrow();
     long bytes = StoredFiles.bytes(files);
     double inRange =
-        bytes < Settings.of(session).minBytes()
+        bytes < floor
             ? 1
             : RangeShare.keptBy(filter, files, StoredFiles.relationOf(filter).orElseThrow());
     return new SideSize((double) bytes, bytes * Math.min(inRange, keptBy(filter)));

@@ -1,0 +1,26 @@
+package dev.bellows.catalyst;
+
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.SparkPlan;
+
+/** Leads from a physical operator back to the logical one that it was planned from. */
+public final class Links {
+  private Links() {}
+
+  /** For an exchange or sort that Spark added, that of its input. */
+  public static Optional<LogicalPlan> plan(SparkPlan node) {
+    return Scala.optional(node.logicalLink())
+        .or(() -> Scala.optional(node.children().headOption()).flatMap(Links::plan));
+  }
+
+  /** The batch join that a physical join was planned from. */
+  public static Optional<Join> join(SparkPlan node) {
+    return node.children().size() == 2
+            && Scala.optional(node.logicalLink()).orElse(null) instanceof Join join
+            && !join.isStreaming()
+        ? Optional.of(join)
+        : Optional.empty();
+  }
+}

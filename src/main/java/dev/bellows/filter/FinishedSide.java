@@ -1,0 +1,132 @@
+package dev.bellows.filter;
+
+import dev.bellows.catalyst.Bytes;
+import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.Tag;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.execution.CoalescedPartitionSpec;
+import org.apache.spark.sql.execution.ShufflePartitionSpec;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.BroadcastQueryStageExec;
+import org.apache.spark.sql.execution.adaptive.QueryStageExec;
+import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
+import org.apache.spark.sql.execution.exchange.ShuffleExchangeLike;
+import org.apache.spark.sql.execution.joins.HashedRelation;
+import org.apache.spark.util.Utils;
+import scala.Function1;
+import scala.reflect.ClassTag$;
+
+/** Reads keys from the very rows that a join will use: a finished broadcast or shuffle. */
+record FinishedSide(QueryStageExec stage) {
+  /** One thread of the driver reads a broadcast. */
+  private static final long MAX_BROADCAST_ROWS = 2_000_000;
+
+  private static final long MAX_BROADCAST_BYTES = 256 * Bytes.MIB;
+
+  /** Each task sends the driver a Bloom filter of up to 16 MiB for each key. */
+  private static final long MAX_SHUFFLED_ROWS = 8_000_000;
+
+  private static final long MAX_SHUFFLED_BYTES = 4096 * Bytes.MIB;
+  private static final long ROWS_PER_TASK = 1_000_000;
+
+  /** Spark plans again after each stage, and the keys are read only once. */
+  private static final Tag<Map<KeyBounds, KeySet>> READ = new Tag<>("joinKeys");
+
+  static Optional<FinishedSide> of(SparkPlan source) {
+    return source instanceof QueryStageExec stage && stage.isMaterialized()
+        ? Optional.of(new FinishedSide(stage))
+        : Optional.empty();
+  }
+
+  long rows() {
+    return Scala.optional(stage.getRuntimeStatistics().rowCount())
+        .map(count -> count.toLong())
+        .orElse(Long.MAX_VALUE);
+  }
+
+  boolean isBroadcast() {
+    return stage instanceof BroadcastQueryStageExec;
+  }
+
+  boolean isWithinLimits() {
+    long bytes = stage.getRuntimeStatistics().sizeInBytes().toLong();
+    return isBroadcast()
+        ? rows() <= MAX_BROADCAST_ROWS && bytes <= MAX_BROADCAST_BYTES
+        : rows() <= MAX_SHUFFLED_ROWS && bytes <= MAX_SHUFFLED_BYTES;
+  }
+
+  /** In one pass over the rows. */
+  Map<KeyBounds, KeySet> read(List<KeyBounds> wanted) {
+    Map<KeyBounds, KeySet> known = new HashMap<>(READ.of(stage).orElse(Map.of()));
+    List<KeyBounds> missing =
+        wanted.stream().distinct().filter(key -> !known.containsKey(key)).toList();
+    if (!missing.isEmpty()) {
+      List<KeyBounds> bound = missing.stream().map(key -> key.boundTo(stage)).toList();
+      List<KeySet> sets =
+          stage instanceof ShuffleQueryStageExec shuffle
+              ? fromShuffle(shuffle.shuffle(), bound, rows())
+              : KeyBounds.collect(bound, broadcastRows(), rows());
+      for (int i = 0; i < missing.size(); i++) {
+        known.put(missing.get(i), sets.get(i).finish());
+      }
+      READ.set(stage, known);
+    }
+    return known;
+  }
+
+  private scala.collection.Iterator<InternalRow> broadcastRows() {
+    Object table = stage.executeBroadcast().value();
+    if (table instanceof HashedRelation shared) {
+      HashedRelation hashed = shared.asReadOnlyCopy();
+      return hashed.keys().map(key -> hashed.getValue(key));
+    }
+    return Scala.seq(List.of((InternalRow[]) table)).iterator();
+  }
+
+  private static List<KeySet> fromShuffle(
+      ShuffleExchangeLike shuffle, List<KeyBounds> keys, long rows) {
+    int partitions = shuffle.numPartitions();
+    int tasks = (int) Math.min(partitions, 1 + rows / ROWS_PER_TASK);
+    ShufflePartitionSpec[] slices =
+        IntStream.range(0, tasks)
+            .mapToObj(
+                i ->
+                    new CoalescedPartitionSpec(
+                        i * partitions / tasks, (i + 1) * partitions / tasks, scala.Option.empty()))
+            .toArray(ShufflePartitionSpec[]::new);
+    @SuppressWarnings("unchecked") // Spark's own shuffle holds rows.
+    RDD<InternalRow> shuffled = (RDD<InternalRow>) shuffle.getShuffleRDD(slices);
+    // As bytes, which pass any serializer, also Kryo with required registration.
+    List<byte[]> parts =
+        shuffled
+            .mapPartitions(
+                new Collect(keys, rows), false, ClassTag$.MODULE$.<byte[]>apply(byte[].class))
+            .toJavaRDD()
+            .collect();
+    List<KeySet> all = keys.stream().map(key -> key.emptySet(rows)).toList();
+    for (byte[] part : parts) {
+      List<KeySet> sets = Utils.deserialize(part, KeySet.class.getClassLoader());
+      for (int i = 0; i < all.size(); i++) {
+        all.get(i).addAll(sets.get(i));
+      }
+    }
+    return all;
+  }
+
+  private record Collect(List<KeyBounds> keys, long expected)
+      implements Function1<
+              scala.collection.Iterator<InternalRow>, scala.collection.Iterator<byte[]>>,
+          Serializable {
+    @Override
+    public scala.collection.Iterator<byte[]> apply(scala.collection.Iterator<InternalRow> rows) {
+      return Scala.seqOf(Utils.serialize(KeyBounds.collect(keys, rows, expected))).iterator();
+    }
+  }
+}
