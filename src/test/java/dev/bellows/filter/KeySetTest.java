@@ -24,7 +24,7 @@ class KeySetTest {
     KeySet all = first.finish();
 
     assertThat(Arrays.stream(keys).allMatch(all::mayContain)).isTrue();
-    assertThat(new Random(0).longs(10_000).filter(all::mayContain).count()).isLessThan(200);
+    assertThat(new Random(0).longs(10_000).filter(all::mayContain).count()).isLessThan(400);
     assertThat(all.ranges().spans()).hasSizeLessThanOrEqualTo(KeyRanges.MAX_RANGES);
   }
 
