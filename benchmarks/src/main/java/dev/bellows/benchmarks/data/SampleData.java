@@ -1,4 +1,6 @@
 package dev.bellows.benchmarks.data;
+import java.util.function.Function;
+import org.apache.spark.sql.SparkSession;
 
 import dev.bellows.benchmarks.measure.Arm;
 import dev.bellows.benchmarks.measure.Testbed;
@@ -28,20 +30,22 @@ public final class SampleData {
   /** Makes the tables visible by name to every arm. */
   public void register(Testbed testbed, SampleTable... tables) throws IOException {
     for (SampleTable table : tables) {
-      Path location = folder.resolve(table.tableName());
-      if (!Files.exists(location)) {
-        generate(testbed, table, location);
-      }
-      testbed.register(
-          table.tableName(), spark -> Testbed.reader(spark).parquet(location.toString()));
+      register(testbed, table.tableName(), spark -> table.generate(spark, scale));
     }
   }
 
-  private void generate(Testbed testbed, SampleTable table, Path location) throws IOException {
-    out.printf("Generating %s, %,d rows:", table.tableName(), table.rows(scale));
+  public void register(Testbed testbed, String name, Function<SparkSession, Dataset<Row>> generator) throws IOException {
+    Path location = folder.resolve(name);
+    if (!Files.exists(location)) {
+      out.printf("Generating %s:", name);
+      store(testbed, generator.apply(testbed.session(Arm.STOCK)), location);
+    }
+    testbed.register(name, spark -> Testbed.reader(spark).parquet(location.toString()));
+  }
+
+  private void store(Testbed testbed, Dataset<Row> rows, Path location) throws IOException {
     // Only a finished table gets its real name, so an interrupted run leaves nothing to trust.
     Path unfinished = Utils.createTempDir(folder.toString(), "unfinished").toPath();
-    Dataset<Row> rows = table.generate(testbed.session(Arm.STOCK), scale);
     testbed.observe(
         new Progress(rows.rdd().getNumPartitions(), out),
         () -> rows.write().mode("overwrite").parquet(unfinished.toString()));
