@@ -1,7 +1,12 @@
 package dev.bellows.catalyst;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 
 import java.util.List;
-import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -19,22 +24,37 @@ import scala.reflect.ClassTag$;
 public final class ReplanExec extends PhysicalNode {
   private static final long serialVersionUID = 1;
 
-  /** Keeps Spark from reusing an earlier one, which would be done already. */
-  private final UUID identity;
+  /** On a logical join: its requests to plan again, by the latest stage that it had at the time. */
+  private static final Tag<Map<Integer, AtomicBoolean>> GRANTED = new Tag<>("replans");
 
-  public ReplanExec(UUID identity) {
-    this.identity = identity;
+  /** Equal to no other, which keeps Spark from reusing an earlier stage that is done already. */
+  private final AtomicBoolean ran;
+
+  public ReplanExec(AtomicBoolean ran) {
+    this.ran = ran;
   }
 
-  static SparkPlan stage() {
-    SparkPlan content = new ReplanExec(UUID.randomUUID());
+  /**
+   * Empty if planning again has brought the join no new stage. An exchange that Spark replaces by a
+   * finished stage stays unstarted in every new plan, so the wait for it would never end.
+   */
+  static Optional<SparkPlan> stageFor(SparkPlan join) {
+    LogicalPlan owner = join.logicalLink().get();
+    Map<Integer, AtomicBoolean> granted = GRANTED.of(owner).orElseGet(ConcurrentHashMap::new);
+    GRANTED.set(owner, granted);
+    int latest = Trees.nodesOf(QueryStageExec.class, join).mapToInt(QueryStageExec::id).max().orElse(-1);
+    AtomicBoolean ran = granted.computeIfAbsent(latest, stage -> new AtomicBoolean());
+    if (ran.get()) {
+      return Optional.empty();
+    }
+    SparkPlan content = new ReplanExec(ran);
     content.setLogicalLink(SparkLine.localRelation(List.of(), List.of()));
-    return new BroadcastExchangeExec(IdentityBroadcastMode$.MODULE$, content);
+    return Optional.of(new BroadcastExchangeExec(IdentityBroadcastMode$.MODULE$, content));
   }
 
   @Override
   protected List<Object> arguments() {
-    return List.of(identity);
+    return List.of(ran);
   }
 
   @Override
@@ -59,6 +79,7 @@ public final class ReplanExec extends PhysicalNode {
 
   @Override
   public Tuple2<Object, scala.collection.Iterator<InternalRow>> executeCollectIterator() {
+    ran.set(true);
     return new Tuple2<>(0L, Scala.<InternalRow>seq(List.of()).iterator());
   }
 
