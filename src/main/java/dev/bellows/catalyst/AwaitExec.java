@@ -34,19 +34,19 @@ public final class AwaitExec extends PhysicalNode {
    * An exchange on one side of a join, held back until {@code other}, a part of the other side that
    * has stages left, has made progress. No wait goes both ways, so some stage can always start.
    */
-  public static SparkPlan holding(SparkPlan exchange, SparkPlan other, SparkPlan join) {
+  public static SparkPlan holding(SparkPlan exchange, SparkPlan other, SparkPlan join, SparkPlan root) {
     SparkPlan rows = exchange.children().head();
     LogicalPlan owner = join.logicalLink().get();
     if (rows instanceof AwaitExec
         || Trees.nodes(other).anyMatch(node -> OWNER.of(node).orElse(null) == owner)) {
       return exchange;
     }
-    SparkPlan awaited =
-        Trees.nodes(other)
+    return Trees.nodes(other)
             .filter(node -> node instanceof QueryStageExec stage && !stage.isMaterialized())
             .findFirst()
-            .orElseGet(ReplanExec::stage);
-    return exchange.withNewChildren(Scala.seqOf(OWNER.set(new AwaitExec(rows, awaited), owner)));
+            .or(() -> ReplanExec.stageFor(owner, root))
+            .map(awaited -> exchange.withNewChildren(Scala.seqOf(OWNER.set(new AwaitExec(rows, awaited), owner))))
+            .orElse(exchange);
   }
 
   @Override

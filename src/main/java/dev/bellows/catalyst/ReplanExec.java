@@ -24,7 +24,7 @@ import scala.reflect.ClassTag$;
 public final class ReplanExec extends PhysicalNode {
   private static final long serialVersionUID = 1;
 
-  /** On a logical join: its requests to plan again, by the latest stage that it had at the time. */
+  /** On a logical join: its requests to plan again, by the query's latest stage at the time. */
   private static final Tag<Map<Integer, AtomicBoolean>> GRANTED = new Tag<>("replans");
 
   /** Equal to no other, which keeps Spark from reusing an earlier stage that is done already. */
@@ -35,14 +35,13 @@ public final class ReplanExec extends PhysicalNode {
   }
 
   /**
-   * Empty if planning again has brought the join no new stage. An exchange that Spark replaces by a
+   * Empty if planning again has brought no new stage. An exchange that Spark replaces by a
    * finished stage stays unstarted in every new plan, so the wait for it would never end.
    */
-  static Optional<SparkPlan> stageFor(SparkPlan join) {
-    LogicalPlan owner = join.logicalLink().get();
+  static Optional<SparkPlan> stageFor(LogicalPlan owner, SparkPlan root) {
     Map<Integer, AtomicBoolean> granted = GRANTED.of(owner).orElseGet(ConcurrentHashMap::new);
     GRANTED.set(owner, granted);
-    int latest = Trees.nodesOf(QueryStageExec.class, join).mapToInt(QueryStageExec::id).max().orElse(-1);
+    int latest = Trees.nodesOf(QueryStageExec.class, root).mapToInt(QueryStageExec::id).max().orElse(-1);
     AtomicBoolean ran = granted.computeIfAbsent(latest, stage -> new AtomicBoolean());
     if (ran.get()) {
       return Optional.empty();

@@ -137,7 +137,7 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
               subject,
               small.map(side -> String.format(Locale.ROOT, "%,d rows", side.rows())).orElse(""));
     }
-    Supplier<SparkPlan> filtered = () -> new KeyFilters(usable, node, context.session()).applied();
+    Supplier<SparkPlan> filtered = () -> new KeyFilters(usable, node, context).applied();
     // Otherwise it is reported when a filtered stage starts, since Spark may refuse the plan.
     return context.settings().dryRun()
         ? applied(filtered, FILTERED, subject, "")

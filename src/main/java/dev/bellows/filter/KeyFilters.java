@@ -1,4 +1,5 @@
 package dev.bellows.filter;
+import dev.bellows.rewrite.Context;
 
 import static java.util.Objects.requireNonNull;
 
@@ -17,7 +18,7 @@ import org.apache.spark.sql.execution.joins.BaseJoinExec;
 import org.apache.spark.sql.execution.joins.BroadcastNestedLoopJoinExec;
 
 /** Puts one join's filters into the plan, or holds back the stages that will get them. */
-record KeyFilters(List<Landing> landings, SparkPlan join, SparkSession session) {
+record KeyFilters(List<Landing> landings, SparkPlan join, Context<SparkPlan> context) {
   static boolean haveUseAt(Landing landing, SparkPlan join) {
     return dropsRows(landing, join) || PrunedScan.canUse(landing.leaf(), landing.value());
   }
@@ -55,7 +56,7 @@ record KeyFilters(List<Landing> landings, SparkPlan join, SparkSession session) 
       if (landing.node() == node && dropsRows(landing, join) && isReady(landing)) {
         result = new FilterExec(mayMatch(landing), result);
       } else if (landing.isInStageOf(node) && !isReady(landing)) {
-        result = AwaitExec.holding(result, landing.key().source(), join);
+        result = AwaitExec.holding(result, landing.key().source(), join, context.root());
       }
     }
     return result;
@@ -81,6 +82,6 @@ record KeyFilters(List<Landing> landings, SparkPlan join, SparkSession session) 
     return new MayMatch(
         landing.value(),
         new MayMatch.Probe(
-            keysFor(landing), !landing.wholeGroups(), session.sparkContext().longAccumulator()));
+            keysFor(landing), !landing.wholeGroups(), context.session().sparkContext().longAccumulator()));
   }
 }

@@ -29,7 +29,7 @@ public final class AwaitSuspectSide extends Rewrite<SparkPlan, SparkPlan> {
         () -> {
           SparkPlan pruning = Pruning.withoutBroadcast(node, suspect);
           return Stages.heldFor(
-              MeasuringShuffle.addedTo(pruning, suspect, Long.MAX_VALUE), suspect);
+              MeasuringShuffle.addedTo(pruning, suspect, Long.MAX_VALUE), suspect, context.root());
         });
   }
 }

@@ -79,7 +79,7 @@ public final class RunLookupFirst extends Rewrite<SparkPlan, SparkPlan> {
 
   private static SparkPlan held(SparkPlan join, Side lookup, Context<SparkPlan> context) {
     long limit = BroadcastLimit.of(context).inMemory();
-    return Stages.heldFor(MeasuringShuffle.addedTo(join, lookup, limit), lookup);
+    return Stages.heldFor(MeasuringShuffle.addedTo(join, lookup, limit), lookup, context.root());
   }
 
   private static Optional<Reason> hazard(

@@ -23,13 +23,13 @@ final class Stages {
   private Stages() {}
 
   /** The join with its large side's shuffle, if it has one to start, waiting for the lookup. */
-  static SparkPlan heldFor(SparkPlan join, Side lookup) {
+  static SparkPlan heldFor(SparkPlan join, Side lookup, SparkPlan root) {
     SparkPlan large = lookup.other().of(join);
     SparkPlan shuffle = unstartedShuffle(large).orElse(null);
     if (!(join instanceof ShuffledJoin) || shuffle == null || !areLeftIn(lookup.of(join))) {
       return join;
     }
-    SparkPlan held = AwaitExec.holding(shuffle, lookup.of(join), join);
+    SparkPlan held = AwaitExec.holding(shuffle, lookup.of(join), join, root);
     return lookup
         .other()
         .replacedIn(join, isSort(large) ? large.withNewChildren(Scala.seqOf(held)) : held);

@@ -255,6 +255,28 @@ class FilterByJoinKeysTest {
     assertThat(rowsRead(result.frame())).isEqualTo(ONE_PAGE);
   }
 
+  /** The subquery runs last, and finds the stage that it would wait for finished already. */
+  @ParameterizedTest
+  @ValueSource(strings = {"BROADCAST(small)", "MERGE(small)"})
+  void doesNotWaitForAStageThatAnotherPlanRan(String hint) {
+    String totals =
+        "(SELECT /*+ %s */ i, sum(n) AS total FROM (SELECT i, sum(%%s) AS n FROM large GROUP BY i) JOIN small ON i = small_i GROUP BY i)"
+            .formatted(hint);
+    shuffled.on(
+        spark ->
+            sql(
+                spark,
+                "SELECT * FROM (%s ORDER BY i LIMIT 5) WHERE total > (SELECT max(total) FROM %s)"
+                    .formatted(totals.formatted("id"), totals.formatted("digit"))));
+  }
+
+  @Test
+  void keepsTheStagesThatASubqueryShares() {
+    String totals = "(SELECT digit, sum(id) AS total FROM large JOIN small ON i = small_i GROUP BY digit)";
+    rule.on(spark -> sql(spark, "SELECT * FROM %1$s WHERE total > (SELECT min(total + digit) FROM %1$s)".formatted(totals)))
+        .declines(FilterByJoinKeys.SHARED);
+  }
+
   @Test
   void keepsDynamicPartitionPruning() {
     Result result =
