@@ -61,7 +61,7 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
 
   private static final int BYTES_PER_KEY = 2048;
 
-  private static final Tag<Boolean> MARKED = new Tag<>("partitionPruningMarked");
+  private static final Tag<Boolean> MARKED = new Tag<>("subqueryJoinsMarked");
 
   public FilterByJoinKeys() {
     super(RuleName.FilterByJoinKeys, SparkPlan.class);
@@ -73,9 +73,7 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
     if (join == null || !(node instanceof BaseJoinExec physical) || isNullAware(node)) {
       return skipped();
     }
-    if (MARKED.of(context.root()).isEmpty()) {
-      SharedStages.markPartitionPruningIn(MARKED.set(context.root(), true));
-    }
+    
     for (Hand large : Hand.values()) {
       if (large.isIdleWithoutMatch(physical.joinType())
           && isTheLargeSide(large, node, join, context)) {
@@ -148,6 +146,9 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
 
   private static Optional<Reason> hazard(
       SparkPlan node, Join join, Hand large, Context<SparkPlan> context) {
+    if (MARKED.of(context.root()).isEmpty()) {
+      SharedStages.markJoinsOfSubqueriesIn(MARKED.set(context.root(), true));
+    }
     if (BeforeCodegen.hasNativeEngine(context.session())) {
       return Optional.of(NATIVE_ENGINE);
     }
@@ -161,7 +162,7 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
         .anyMatch(RowPlacement::matters)) {
       return Optional.of(Reason.PLACEMENT_MATTERS);
     }
-    return SharedStages.feedsPartitionPruning(join) ? Optional.of(SHARED) : Optional.empty();
+    return SharedStages.isSharedWithSubquery(join) ? Optional.of(SHARED) : Optional.empty();
   }
 
   private static Optional<Reason> objection(

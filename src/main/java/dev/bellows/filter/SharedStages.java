@@ -1,4 +1,5 @@
 package dev.bellows.filter;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.Scala;
@@ -14,7 +15,7 @@ import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 
 /** Finds work that Spark does once for two readers, and would repeat if one were filtered. */
 final class SharedStages {
-  private static final Tag<Boolean> FEEDS_PRUNING = new Tag<>("feedsPartitionPruning");
+  private static final Tag<Boolean> IN_SUBQUERY_TOO = new Tag<>("joinSharedWithSubquery");
 
   private SharedStages() {}
 
@@ -32,28 +33,37 @@ final class SharedStages {
   }
 
   private static long occurrences(SparkPlan plan, SparkPlan root) {
-    return Trees.nodes(root)
+    return Stream.concat(Stream.of(root), subqueriesOf(root).map(AdaptiveSparkPlanExec::executedPlan))
+        .flatMap(Trees::nodes)
         .filter(node -> node.getClass() == plan.getClass() || node instanceof QueryStageExec)
         .filter(plan::sameResult)
         .count();
   }
 
   /**
-   * Dynamic partition pruning has its own plan of a broadcast, and runs only while the two are
-   * alike. That plan is adapted out of sight of the main one, so its joins are marked from here.
+   * A subquery shares a stage with the main plan, and partition pruning runs at all, only while their
+   * plans are alike. Each is adapted out of sight of the other, so their joins are marked from here.
    */
-  static void markPartitionPruningIn(SparkPlan root) {
-    List<Join> copies = pruningPlans(root).flatMap(SharedStages::joinsOf).toList();
-    for (Join copy : copies) {
-      FEEDS_PRUNING.set(copy, true);
-      joinsOf(root)
-          .filter(join -> join.outputSet().equals(copy.outputSet()))
-          .forEach(join -> FEEDS_PRUNING.set(join, true));
+  static void markJoinsOfSubqueriesIn(SparkPlan root) {
+    List<Join> inner = subqueriesOf(root).map(AdaptiveSparkPlanExec::inputPlan).flatMap(SharedStages::joinsOf).toList();
+    List<Join> pruning = pruningPlans(root).flatMap(SharedStages::joinsOf).toList();
+    for (Join copy : inner) {
+      Stream.concat(joinsOf(root), inner.stream())
+          .filter(join -> (LogicalPlan) join != copy)
+          .filter(join -> pruning.contains(copy) ? join.outputSet().equals(copy.outputSet()) : join.sameResult(copy))
+          .flatMap(join -> Stream.of(join, copy))
+          .forEach(join -> IN_SUBQUERY_TOO.set(join, true));
     }
   }
 
-  static boolean feedsPartitionPruning(Join join) {
-    return FEEDS_PRUNING.of(join).isPresent();
+  static boolean isSharedWithSubquery(Join join) {
+    return IN_SUBQUERY_TOO.of(join).isPresent();
+  }
+
+  private static Stream<AdaptiveSparkPlanExec> subqueriesOf(SparkPlan root) {
+    return Trees.nodes(root)
+        .flatMap(node -> Scala.stream(node.subqueries()))
+        .flatMap(subquery -> Trees.nodesOf(AdaptiveSparkPlanExec.class, subquery));
   }
 
   private static Stream<SparkPlan> pruningPlans(SparkPlan root) {
