@@ -1,6 +1,7 @@
 package dev.bellows.catalyst;
 
 import java.util.List;
+import java.util.Optional;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -41,12 +42,14 @@ public final class AwaitExec extends PhysicalNode {
         || Trees.nodes(other).anyMatch(node -> OWNER.of(node).orElse(null) == owner)) {
       return exchange;
     }
-    SparkPlan awaited =
-        Trees.nodes(other)
-            .filter(node -> node instanceof QueryStageExec stage && !stage.isMaterialized())
-            .findFirst()
-            .orElseGet(ReplanExec::stage);
+    SparkPlan awaited = runningStageIn(other).orElseGet(ReplanExec::stage);
     return exchange.withNewChildren(Scala.seqOf(OWNER.set(new AwaitExec(rows, awaited), owner)));
+  }
+
+  private static Optional<SparkPlan> runningStageIn(SparkPlan plan) {
+    return Trees.nodes(plan)
+        .filter(node -> node instanceof QueryStageExec stage && !stage.isMaterialized())
+        .findFirst();
   }
 
   @Override
@@ -78,6 +81,26 @@ public final class AwaitExec extends PhysicalNode {
   @Override
   public RDD<InternalRow> doExecute() {
     return rows.execute();
+  }
+
+  /**
+   * Puts a running stage in the place of each {@link ReplanExec}. The awaited side may itself be
+   * held back, and Spark would then plan again and again until that stage ends.
+   */
+  public static final class AwaitRunningStage extends Rule<SparkPlan> {
+    @Override
+    public SparkPlan apply(SparkPlan plan) {
+      SparkPlan running = runningStageIn(plan).orElse(null);
+      if (running == null) {
+        return plan;
+      }
+      return plan.transformUp(
+          Scala.everywhere(
+              node ->
+                  node instanceof AwaitExec await && !(await.awaited instanceof QueryStageExec)
+                      ? new AwaitExec(await.rows, running)
+                      : node));
+    }
   }
 
   /** Takes the node out of a stage that is about to run, whatever the switches say by then. */

@@ -58,8 +58,12 @@ final class Descent {
     }
     if (operator instanceof BaseAggregateExec aggregate) {
       Expression grouped = Expressions.inlined(key, aggregate.resultExpressions());
+      // Otherwise the key could tell the rows of one group apart.
       List<ExprId> groups =
-          Scala.stream(aggregate.groupingExpressions()).map(NamedExpression::exprId).toList();
+          Scala.stream(aggregate.groupingExpressions())
+              .filter(group -> SafeExpressions.equalMeansIdentical(group.toAttribute().dataType()))
+              .map(NamedExpression::exprId)
+              .toList();
       return Trees.nodesOf(Attribute.class, grouped)
               .allMatch(column -> groups.contains(column.exprId()))
           ? List.of(

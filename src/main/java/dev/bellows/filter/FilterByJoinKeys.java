@@ -24,7 +24,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.apache.spark.sql.catalyst.plans.logical.CollectMetrics;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.joins.BaseJoinExec;
 import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
@@ -124,10 +126,10 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
       return declined(hazard.get(), subject);
     }
     List<Landing> usable =
-        landings.stream().filter(at -> objection(at, node, context).isEmpty()).toList();
+        landings.stream().filter(at -> objection(at, node, large, context).isEmpty()).toList();
     if (usable.isEmpty()) {
       Landing first = landings.get(0);
-      Reason reason = objection(first, node, context).orElseThrow();
+      Reason reason = objection(first, node, large, context).orElseThrow();
       Optional<FinishedSide> small = FinishedSide.of(first.key().source());
       boolean mayYetBeBroadcast = small.isEmpty() && large.suppliesEveryRowOf(join.joinType());
       return reason.equals(NOT_REPEATABLE) && mayYetBeBroadcast
@@ -163,18 +165,31 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
   }
 
   private static Optional<Reason> objection(
-      Landing landing, SparkPlan join, Context<SparkPlan> context) {
+      Landing landing, SparkPlan node, Hand large, Context<SparkPlan> context) {
+    Join join = Links.join(node).orElseThrow();
+    LogicalPlan small = large.other().of(join);
     SparkPlan source = landing.key().source();
-    if (!JoinKey.isBroadcast(source)
-        && !Links.plan(source).filter(Repeatable::isSure).isPresent()) {
+    // Also above its shuffle, where a check runs only if the large side has rows to be joined.
+    if (!JoinKey.isBroadcast(source) && !Repeatable.isSure(small)) {
       return Optional.of(NOT_REPEATABLE);
+    }
+    if (!landing.exchanges().isEmpty() && losesCheckIfEmpty(join, small, context)) {
+      return Optional.of(Reason.USER_CHECK);
     }
     if (FinishedSide.of(source).filter(side -> !pays(side, landing, context)).isPresent()) {
       return Optional.of(TOO_MANY_KEYS);
     }
-    return SharedStages.lieOnPathOf(landing, join, context.root())
+    return SharedStages.lieOnPathOf(landing, node, context.root())
         ? Optional.of(SHARED)
         : Optional.empty();
+  }
+
+  /** The small side has run by then, but Spark reads what it observed from the final plan. */
+  private static boolean losesCheckIfEmpty(
+      Join join, LogicalPlan small, Context<SparkPlan> context) {
+    return Inputs.operators(small).anyMatch(CollectMetrics.class::isInstance)
+        || JoinSide.hasCheckBeside(
+            join, context.ancestors().stream().flatMap(above -> Links.join(above).stream()));
   }
 
   private static boolean pays(FinishedSide side, Landing landing, Context<SparkPlan> context) {

@@ -1,5 +1,6 @@
 package dev.bellows.filter;
 
+import dev.bellows.catalyst.AwaitExec;
 import dev.bellows.rewrite.Driver;
 import org.apache.spark.sql.SparkSessionExtensions;
 
@@ -16,6 +17,7 @@ public final class FilterRules {
   public static void injectAdaptive(SparkSessionExtensions spark) {
     // Before the first stage and after each, then as a stage starts.
     spark.injectQueryStagePrepRule(s -> new Driver<>(s, new FilterByJoinKeys()));
+    spark.injectQueryStagePrepRule(s -> new AwaitExec.AwaitRunningStage());
 
     spark.injectQueryStageOptimizerRule(s -> new Driver<>(s, new ReportKeyFilters()));
   }

@@ -30,11 +30,13 @@ record FinishedSide(QueryStageExec stage) {
 
   private static final long MAX_BROADCAST_BYTES = 256 * Bytes.MIB;
 
-  /** Each task sends the driver a Bloom filter of up to 16 MiB for each key. */
   private static final long MAX_SHUFFLED_ROWS = 8_000_000;
 
   private static final long MAX_SHUFFLED_BYTES = 4096 * Bytes.MIB;
   private static final long ROWS_PER_TASK = 1_000_000;
+
+  /** Each task sends the driver a Bloom filter for each key, and together they stay in 32 MiB. */
+  private static final long MAX_EXPECTED_VALUES = 4_000_000;
 
   /** Spark plans again after each stage, and the keys are read only once. */
   private static final Tag<Map<KeyBounds, KeySet>> READ = new Tag<>("joinKeys");
@@ -69,10 +71,11 @@ record FinishedSide(QueryStageExec stage) {
         wanted.stream().distinct().filter(key -> !known.containsKey(key)).toList();
     if (!missing.isEmpty()) {
       List<KeyBounds> bound = missing.stream().map(key -> key.boundTo(stage)).toList();
+      long expected = Math.min(rows(), MAX_EXPECTED_VALUES / bound.size());
       List<KeySet> sets =
           stage instanceof ShuffleQueryStageExec shuffle
-              ? fromShuffle(shuffle.shuffle(), bound, rows())
-              : KeyBounds.collect(bound, broadcastRows(), rows());
+              ? fromShuffle(shuffle.shuffle(), bound, expected)
+              : KeyBounds.collect(bound, broadcastRows(), expected);
       for (int i = 0; i < missing.size(); i++) {
         known.put(missing.get(i), sets.get(i).finish());
       }
@@ -90,10 +93,10 @@ record FinishedSide(QueryStageExec stage) {
     return Scala.seq(List.of((InternalRow[]) table)).iterator();
   }
 
-  private static List<KeySet> fromShuffle(
-      ShuffleExchangeLike shuffle, List<KeyBounds> keys, long rows) {
+  private List<KeySet> fromShuffle(
+      ShuffleExchangeLike shuffle, List<KeyBounds> keys, long expected) {
     int partitions = shuffle.numPartitions();
-    int tasks = (int) Math.min(partitions, 1 + rows / ROWS_PER_TASK);
+    int tasks = (int) Math.min(partitions, 1 + rows() / ROWS_PER_TASK);
     ShufflePartitionSpec[] slices =
         IntStream.range(0, tasks)
             .mapToObj(
@@ -107,10 +110,10 @@ record FinishedSide(QueryStageExec stage) {
     List<byte[]> parts =
         shuffled
             .mapPartitions(
-                new Collect(keys, rows), false, ClassTag$.MODULE$.<byte[]>apply(byte[].class))
+                new Collect(keys, expected), false, ClassTag$.MODULE$.<byte[]>apply(byte[].class))
             .toJavaRDD()
             .collect();
-    List<KeySet> all = keys.stream().map(key -> key.emptySet(rows)).toList();
+    List<KeySet> all = keys.stream().map(key -> key.emptySet(expected)).toList();
     for (byte[] part : parts) {
       List<KeySet> sets = Utils.deserialize(part, KeySet.class.getClassLoader());
       for (int i = 0; i < all.size(); i++) {

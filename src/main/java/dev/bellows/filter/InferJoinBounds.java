@@ -62,7 +62,7 @@ public final class InferJoinBounds extends Rewrite<LogicalPlan, Join> {
     }
     List<Expression> all = bounds.values().stream().flatMap(List::stream).toList();
     String subject = "join on " + Expressions.columnNames(all);
-    Optional<Reason> hazard = JoinSide.hazardOfFiltering(join, context.root());
+    Optional<Reason> hazard = JoinSide.hazardOfFiltering(join, context);
     if (hazard.isPresent()) {
       return declined(hazard.get(), subject);
     }
@@ -101,7 +101,7 @@ public final class InferJoinBounds extends Rewrite<LogicalPlan, Join> {
     }
     return bounds.stream()
         .distinct()
-        .filter(bound -> sideOf(hand, join).cannotFail(bound) && Readers.agreeOnOrder(side, bound))
+        .filter(bound -> sideOf(hand, join).cannotFail(bound) && Readers.agreeOnOrder(join, bound))
         .toList();
   }
 

@@ -65,7 +65,10 @@ record JoinKey(Expression target, SparkPlan source, KeyBounds bounds) {
     return source instanceof BroadcastExchangeExec || source instanceof BroadcastQueryStageExec;
   }
 
-  /** The nearest exchange that holds every value which reaches the join. */
+  /**
+   * The nearest exchange that holds every value which reaches the join. Never another join's
+   * broadcast, which yields only one row for each of that join's keys.
+   */
   private static Optional<JoinKey> traced(Expression target, Descent.Step step) {
     SparkPlan node = step.input();
     if (node instanceof Exchange || node instanceof ExchangeQueryStageExec) {
@@ -74,6 +77,7 @@ record JoinKey(Expression target, SparkPlan source, KeyBounds bounds) {
     return node instanceof UnionExec
         ? Optional.empty()
         : Descent.below(node, step.key()).stream()
+            .filter(next -> !isBroadcast(next.input()))
             .findFirst()
             .flatMap(next -> traced(target, next));
   }

@@ -3,17 +3,20 @@ package dev.bellows.filter;
 import static java.util.stream.Collectors.toSet;
 
 import dev.bellows.catalyst.Expressions;
+import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.RowPlacement;
 import dev.bellows.catalyst.SafeExpressions;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.catalyst.UserChecks;
+import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Reason;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.optimizer.PushDownPredicates;
@@ -35,14 +38,24 @@ record JoinSide(LogicalPlan plan, UnaryOperator<Expression> translation) {
       new Reason("another join reads the same side, which Spark then computes only once");
 
   /** Why no row may be removed early from beneath {@code top}, if that is so. */
-  static Optional<Reason> hazardOfFiltering(LogicalPlan top, LogicalPlan root) {
-    if (UserChecks.anywhereIn(top)) {
+  static Optional<Reason> hazardOfFiltering(LogicalPlan top, Context<LogicalPlan> context) {
+    if (UserChecks.anywhereIn(top) || hasCheckBeside(top, context.ancestors().stream())) {
       return Optional.of(Reason.USER_CHECK);
     }
     // Fewer rows mean fewer partitions after each shuffle, also in a stage shared with the join.
-    return Trees.nodes(root).anyMatch(RowPlacement::matters)
+    return Trees.nodes(context.root()).anyMatch(RowPlacement::matters)
         ? Optional.of(Reason.PLACEMENT_MATTERS)
         : Optional.empty();
+  }
+
+  /** When a stage comes out empty, Spark drops the joins above it along with their other sides. */
+  static boolean hasCheckBeside(LogicalPlan node, Stream<? extends LogicalPlan> ancestors) {
+    return ancestors
+        .filter(Join.class::isInstance)
+        .flatMap(join -> Scala.stream(join.children()))
+        .filter(side -> Trees.nodes(side).noneMatch(inner -> inner == node))
+        .flatMap(Inputs::operators)
+        .anyMatch(UserChecks::inOperator);
   }
 
   static long joinsReading(LogicalPlan side, LogicalPlan within) {
@@ -64,7 +77,14 @@ record JoinSide(LogicalPlan plan, UnaryOperator<Expression> translation) {
     }
     Set<Expression> before = conditions(plan).collect(toSet());
     return conditions(filtered(List.of(predicate)))
-        .allMatch(condition -> before.contains(condition) || SafeExpressions.neverFails(condition));
+        .allMatch(condition -> before.contains(condition) || isSafeAnywhere(condition));
+  }
+
+  /** Beneath an aggregate, a test of a collated column could tell the rows of one group apart. */
+  private static boolean isSafeAnywhere(Expression condition) {
+    return SafeExpressions.neverFails(condition)
+        && Trees.nodesOf(Attribute.class, condition)
+            .allMatch(column -> SafeExpressions.equalMeansIdentical(column.dataType()));
   }
 
   /** Spark's own pushdown has already run, so it is called again for the new filter. */

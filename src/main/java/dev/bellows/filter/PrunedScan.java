@@ -13,7 +13,6 @@ import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.FileFormat;
 import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
-import org.apache.spark.sql.sources.Filter;
 
 /** Gives a scan of files the keys by which to skip partitions, row groups and pages. */
 final class PrunedScan {
@@ -38,8 +37,11 @@ final class PrunedScan {
       Expression value = Expressions.bound(key, partitionColumns(scan));
       return reading(scan, index.with(new PrunedIndex.Test(value, keys, true)), table.fileFormat());
     }
-    Optional<Filter> ranges =
-        storedColumn(scan, key).flatMap(column -> ReaderRanges.on(column, keys));
+    Attribute column = storedColumn(scan, key).orElseThrow();
+    Optional<PruningFormat.Range> ranges =
+        ReaderRanges.on(column, keys)
+            .map(
+                filter -> new PruningFormat.Range(table.dataSchema().apply(column.name()), filter));
     if (ranges.isEmpty()) {
       return scan;
     }

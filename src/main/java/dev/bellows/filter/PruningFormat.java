@@ -16,6 +16,7 @@ import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.sources.DataSourceRegister;
 import org.apache.spark.sql.sources.Filter;
+import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.util.LongAccumulator;
@@ -34,11 +35,14 @@ import scala.collection.immutable.Seq;
 final class PruningFormat extends ParquetFileFormat {
   private static final long serialVersionUID = 1;
 
+  /** A join's keys as a filter on one stored column. */
+  record Range(StructField column, Filter filter) {}
+
   private final FileFormat format;
-  private final transient List<Filter> ranges;
+  private final transient List<Range> ranges;
   private final transient LongAccumulator emptySplits;
 
-  private PruningFormat(FileFormat format, List<Filter> ranges, LongAccumulator emptySplits) {
+  private PruningFormat(FileFormat format, List<Range> ranges, LongAccumulator emptySplits) {
     this.format = format;
     this.ranges = ranges;
     this.emptySplits = emptySplits;
@@ -55,8 +59,8 @@ final class PruningFormat extends ParquetFileFormat {
                 && !conf.parquetFieldIdReadEnabled());
   }
 
-  static FileFormat of(FileFormat format, Filter range, LongAccumulator emptySplits) {
-    List<Filter> ranges =
+  static FileFormat of(FileFormat format, Range range, LongAccumulator emptySplits) {
+    List<Range> ranges =
         new ArrayList<>(format instanceof PruningFormat earlier ? earlier.ranges : List.of());
     ranges.add(range);
     return new PruningFormat(unwrapped(format), ranges, emptySplits);
@@ -97,11 +101,17 @@ final class PruningFormat extends ParquetFileFormat {
       return readerWith.apply(filters);
     }
     List<Filter> all = Scala.list(filters);
-    all.addAll(ranges);
+    ranges.forEach(range -> all.add(range.filter()));
     var pruning = new PruningReader(readerWith.apply(Scala.seq(all)), emptySplits);
-    return isOrc
-        ? OrcTypeGuard.of(pruning, readerWith.apply(filters), required, conf, session)
-        : pruning;
+    List<StructField> guarded =
+        ranges.stream()
+            .map(Range::column)
+            .filter(column -> isOrc || column.dataType() instanceof DecimalType)
+            .toList();
+    return guarded.isEmpty()
+        ? pruning
+        : new TypeGuard(
+            pruning, readerWith.apply(filters), guarded, isOrc, TypeGuard.share(conf, session));
   }
 
   @Override

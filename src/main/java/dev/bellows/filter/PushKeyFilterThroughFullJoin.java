@@ -75,7 +75,7 @@ public final class PushKeyFilterThroughFullJoin extends Rewrite<LogicalPlan, Fil
     if (exact.isEmpty()) {
       return declined(INEXACT_KEY, subject);
     }
-    Optional<Reason> hazard = JoinSide.hazardOfFiltering(filter, context.root());
+    Optional<Reason> hazard = JoinSide.hazardOfFiltering(filter, context);
     if (hazard.isPresent()) {
       return declined(hazard.get(), subject);
     }

@@ -1,27 +1,28 @@
 package dev.bellows.filter;
 
-import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.SafeExpressions;
-import dev.bellows.catalyst.Scala;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.spark.sql.catalyst.CatalystTypeConverters;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Cast;
-import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.EvalMode;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.GreaterThanOrEqual;
-import org.apache.spark.sql.catalyst.expressions.LessThanOrEqual;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.Literal$;
-import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.catalyst.util.DateTimeConstants;
-import org.apache.spark.sql.execution.datasources.DataSourceStrategy$;
+import org.apache.spark.sql.catalyst.util.QuotingUtils;
+import org.apache.spark.sql.sources.And;
+import org.apache.spark.sql.sources.EqualTo;
 import org.apache.spark.sql.sources.Filter;
+import org.apache.spark.sql.sources.GreaterThanOrEqual;
+import org.apache.spark.sql.sources.LessThanOrEqual;
+import org.apache.spark.sql.sources.Or;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.IntegralType;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -58,31 +59,37 @@ final class ReaderRanges {
   }
 
   static Optional<Filter> on(Attribute column, KeySet keys) {
-    List<Expression> alternatives = new ArrayList<>();
+    String name = QuotingUtils.quoteIfNeeded(column.name());
+    List<Filter> alternatives = new ArrayList<>();
     for (KeyRanges.Span span : keys.ranges().spans(MAX_RANGES)) {
-      Optional<Literal> low = end(span.low(), -1, column.dataType());
-      Optional<Literal> high = end(span.high(), 1, column.dataType());
-      List<Expression> tests = new ArrayList<>();
+      Optional<Object> low = end(span.low(), -1, column.dataType());
+      Optional<Object> high = end(span.high(), 1, column.dataType());
+      List<Filter> tests = new ArrayList<>();
       if (low.isPresent() && low.equals(high)) {
-        tests.add(new EqualTo(column, low.get()));
+        tests.add(new EqualTo(name, low.get()));
       } else {
-        low.ifPresent(value -> tests.add(new GreaterThanOrEqual(column, value)));
-        high.ifPresent(value -> tests.add(new LessThanOrEqual(column, value)));
+        low.ifPresent(value -> tests.add(new GreaterThanOrEqual(name, value)));
+        high.ifPresent(value -> tests.add(new LessThanOrEqual(name, value)));
       }
       if (tests.isEmpty()) {
         return Optional.empty();
       }
-      alternatives.add(Expressions.and(tests));
+      alternatives.add(tests.stream().reduce(And::new).orElseThrow());
     }
-    return alternatives.stream()
-        .reduce(Or::new)
-        .flatMap(any -> Scala.optional(DataSourceStrategy$.MODULE$.translateFilter(any, true)));
+    return alternatives.stream().reduce(Or::new);
   }
 
   /** Empty where the range must stay open at that end. */
-  private static Optional<Literal> end(Object value, int outward, DataType type) {
+  private static Optional<Object> end(Object value, int outward, DataType type) {
     return Optional.ofNullable(value instanceof KeyOrder.Open ? null : stored(value, outward, type))
-        .map(end -> new Literal(end, type));
+        .map(end -> external(end, type));
+  }
+
+  /** Spark would give a {@code java.sql.Date}, which is another day in another time zone. */
+  private static Object external(Object value, DataType type) {
+    return type.equals(DataTypes.DateType)
+        ? LocalDate.ofEpochDay((Integer) value)
+        : CatalystTypeConverters.convertToScala(value, type);
   }
 
   private static @Nullable Object stored(Object value, int outward, DataType type) {

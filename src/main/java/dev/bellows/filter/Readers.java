@@ -23,10 +23,10 @@ final class Readers {
                     || (isJson(leaf) && keys.passWhenNull(predicate)));
   }
 
-  /** For a comparison that no null passes. */
-  static boolean agreeOnOrder(LogicalPlan side, Expression bound) {
+  /** For a comparison that no null passes: on the side that gets it, and on that which gives it. */
+  static boolean agreeOnOrder(LogicalPlan join, Expression bound) {
     return !(bound.children().head().dataType() instanceof StringType)
-        || Trees.leaves(side).noneMatch(Readers::isDatabase);
+        || Trees.leaves(join).noneMatch(Readers::isDatabase);
   }
 
   /** A database compares text in its own collation, which often ignores case. */

@@ -20,9 +20,15 @@ final class SharedStages {
 
   /** When the whole join occurs twice, both copies get the same filter and are still shared. */
   static boolean lieOnPathOf(Landing landing, SparkPlan join, SparkPlan root) {
-    return landing.exchanges().stream()
-        .map(exchange -> occurrences(exchange, root))
-        .anyMatch(count -> count > 1 && count > occurrences(join, root));
+    return landing.exchanges().stream().anyMatch(exchange -> prunesPartitions(exchange, root))
+        || landing.exchanges().stream()
+            .map(exchange -> occurrences(exchange, root))
+            .anyMatch(count -> count > 1 && count > occurrences(join, root));
+  }
+
+  private static boolean prunesPartitions(SparkPlan exchange, SparkPlan root) {
+    return JoinKey.isBroadcast(exchange)
+        && pruningPlans(root).anyMatch(copy -> copy.outputSet().equals(exchange.outputSet()));
   }
 
   private static long occurrences(SparkPlan plan, SparkPlan root) {
@@ -37,15 +43,7 @@ final class SharedStages {
    * alike. That plan is adapted out of sight of the main one, so its joins are marked from here.
    */
   static void markPartitionPruningIn(SparkPlan root) {
-    List<Join> copies =
-        Trees.nodes(root)
-            .filter(node -> node.children().isEmpty())
-            .flatMap(node -> Scala.stream(node.subqueries()))
-            .filter(SubqueryAdaptiveBroadcastExec.class::isInstance)
-            .map(subquery -> subquery.children().head())
-            .filter(AdaptiveSparkPlanExec.class::isInstance)
-            .flatMap(adaptive -> joinsOf(((AdaptiveSparkPlanExec) adaptive).inputPlan()))
-            .toList();
+    List<Join> copies = pruningPlans(root).flatMap(SharedStages::joinsOf).toList();
     for (Join copy : copies) {
       FEEDS_PRUNING.set(copy, true);
       joinsOf(root)
@@ -56,6 +54,15 @@ final class SharedStages {
 
   static boolean feedsPartitionPruning(Join join) {
     return FEEDS_PRUNING.of(join).isPresent();
+  }
+
+  private static Stream<SparkPlan> pruningPlans(SparkPlan root) {
+    return Trees.leaves(root)
+        .flatMap(node -> Scala.stream(node.subqueries()))
+        .filter(SubqueryAdaptiveBroadcastExec.class::isInstance)
+        .map(subquery -> subquery.children().head())
+        .filter(AdaptiveSparkPlanExec.class::isInstance)
+        .map(adaptive -> ((AdaptiveSparkPlanExec) adaptive).inputPlan());
   }
 
   private static Stream<Join> joinsOf(SparkPlan plan) {

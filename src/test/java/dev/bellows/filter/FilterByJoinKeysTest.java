@@ -5,17 +5,24 @@ import static dev.bellows.filter.KeyTables.rowsRead;
 import static dev.bellows.filter.KeyTables.small;
 import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.bellows.rewrite.Decision;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.RuleName;
 import dev.bellows.testing.Result;
 import dev.bellows.testing.RuleFixture;
+import dev.bellows.testing.Sessions;
 import dev.bellows.testing.Tables;
+import java.time.LocalDate;
 import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.sources.EqualTo;
+import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -212,6 +219,99 @@ class FilterByJoinKeysTest {
         .applies();
   }
 
+  /** The bound does not fit the 32 bits in which the files store the column. */
+  @Test
+  void readsAWidenedParquetDecimalWithoutRanges() {
+    rule.with("spark.sql.parquet.enableVectorizedReader", "false")
+        .on(
+            spark ->
+                spark
+                    .read()
+                    .schema("n DECIMAL(20, 2)")
+                    .parquet(KeyTables.large(spark, "parquet").inputFiles())
+                    .join(
+                        Tables.parquet(spark, "SELECT cast(3E7 AS DECIMAL(20, 2)) AS most"),
+                        expr("n <= most"))
+                    .selectExpr("count(*)"))
+        .applies();
+  }
+
+  @Test
+  void givesReadersDaysThatNoTimeZoneShifts() {
+    Attribute day =
+        KeyTables.large(Sessions.stock(), "parquet")
+            .select("d")
+            .queryExecution()
+            .analyzed()
+            .output()
+            .head();
+    KeySet keys = KeySet.ofValues(day.dataType(), 1);
+    keys.add(7, 7);
+    assertThat(ReaderRanges.on(day, keys.finish()))
+        .contains(new EqualTo("d", LocalDate.ofEpochDay(7)));
+  }
+
+  @Test
+  void takesNoKeysFromAnotherJoinsBroadcast() {
+    shuffled
+        .with("spark.sql.requireAllClusterKeysForCoPartition", "false")
+        .on(
+            spark ->
+                sql(
+                    spark,
+                    """
+                    SELECT count(*) FROM large JOIN (SELECT /*+ BROADCAST(small) */ p, small_i
+                      FROM (SELECT DISTINCT small_part AS p FROM small) JOIN small ON p = small_part)
+                    ON part = p AND i = small_i"""));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"length(g) = id", "length(g) <= id AND id <= 1"})
+  void keepsACollatedGroupWhole(String condition) {
+    assumeFalse(Sessions.stock().version().startsWith("3."));
+    String texts =
+        "SELECT collate(if(id = 0, 'a', 'a '), 'UTF8_BINARY_RTRIM') AS g FROM range(0, 9, 1, 1)";
+    rule.on(
+        spark ->
+            Tables.parquet(spark, texts)
+                .groupBy("g")
+                .count()
+                .join(spark.range(1, 2).hint("broadcast"), expr(condition)));
+  }
+
+  @Test
+  void aCheckAboveTheSmallSidesShuffleStillFires() {
+    shuffled.onFailing(
+        "",
+        spark ->
+            sql(
+                spark,
+                """
+                SELECT * FROM large JOIN (SELECT small_id FROM small GROUP BY 1
+                  HAVING assert_true(count(*) = 2) IS NULL) ON i = small_id"""));
+  }
+
+  /** No key matches, so a filtered stage would be empty and Spark would drop both joins. */
+  @ParameterizedTest
+  @CsvSource({
+    "true, i = small_id",
+    "false, i = small_id",
+    "false, i > small_id AND small_id > 5000"
+  })
+  @SuppressWarnings("GuardedBy") // The method takes the lock itself.
+  void anotherSideIsStillObserved(boolean onSmallSide, String condition) {
+    Result result =
+        rule.on(
+            spark -> {
+              Dataset<Row> small = small(spark);
+              Dataset<Row> third = spark.range(5).toDF();
+              return sql(spark, "SELECT i, count(*) AS n FROM large GROUP BY i")
+                  .join((onSmallSide ? observed(small) : small).hint("broadcast"), expr(condition))
+                  .join((onSmallSide ? third : observed(third)).hint("broadcast"), expr("n = id"));
+            });
+    assertThat(result.frame().queryExecution().observedMetrics().contains("seen")).isTrue();
+  }
+
   @Test
   void declinesForChecksAndPlacement() {
     rule.onFailing(
@@ -271,6 +371,49 @@ class FilterByJoinKeysTest {
         .doesNotContain("dynamicpruningexpression(true)");
   }
 
+  @Test
+  void leavesABroadcastThatPrunesPartitions() {
+    Result result =
+        rule.on(
+            spark ->
+                KeyTables.partitioned(spark)
+                    .join(
+                        sql(spark, "SELECT part AS p, i AS j FROM large WHERE s > 'key00998'")
+                            .hint("broadcast"),
+                        expr("part = p"))
+                    .join(
+                        sql(spark, "SELECT int(id) AS k FROM range(999, 1000)").hint("broadcast"),
+                        expr("j = k"))
+                    .selectExpr("count(*)"));
+    assertThat(result.frame().queryExecution().executedPlan().toString())
+        .contains("SubqueryBroadcast")
+        .doesNotContain("dynamicpruningexpression(true)");
+  }
+
+  /** The lower join waits for its lookup, which the upper join holds back for a slow side. */
+  @Test
+  void aLongWaitIsNotSpentPlanning() {
+    SparkSession spark = Sessions.bellows();
+    spark.conf().set("spark.sql.autoBroadcastJoinThreshold", "1k");
+    UDF1<Long, String> slowCity =
+        id -> {
+          Thread.sleep(500);
+          return "city" + id;
+        };
+    spark.udf().register("slow_city", slowCity, DataTypes.StringType);
+    Dataset<Row> query =
+        KeyTables.large(spark, "parquet")
+            .join(Tables.customers(spark), expr("i = customer"))
+            .join(
+                spark.range(0, 1, 1, 1).selectExpr("slow_city(id) AS city").hint("broadcast"),
+                "city");
+    query.collect();
+    // Each round of planning starts a stage, and stages are numbered in order.
+    assertThat(query.queryExecution().executedPlan().toString())
+        .contains("may_match(city")
+        .doesNotContainPattern("QueryStage \\d\\d");
+  }
+
   /** By its footers the filtered table is the lookup; by its files it is the side to filter. */
   @Test
   void twoSidesNeverWaitForEachOther() {
@@ -295,6 +438,10 @@ class FilterByJoinKeysTest {
         .allMatch(text -> text.startsWith("dry run"))
         .isNotEmpty();
     assertThat(rowsRead(result.frame())).isEqualTo(ROWS);
+  }
+
+  private static Dataset<Row> observed(Dataset<Row> rows) {
+    return rows.observe("seen", expr("count(*)"));
   }
 
   private static Dataset<Row> sql(SparkSession spark, String query) {

@@ -58,6 +58,17 @@ class InferJoinBoundsTest {
   }
 
   @Test
+  void takesNoTextBoundFromADatabase() {
+    rule.on(
+            spark ->
+                spark
+                    .baseRelationToDataFrame(new CaseBlindTable(spark.sqlContext()))
+                    .crossJoin(KeyTables.small(spark))
+                    .where("city >= 'c' AND small_s >= city"))
+        .doesNotApply();
+  }
+
+  @Test
   void declinesForPlacement() {
     rule.on(
             spark ->
