@@ -96,7 +96,7 @@ record JoinSide(LogicalPlan plan, UnaryOperator<Expression> translation) {
         .allMatch(cast -> cast.child().dataType() instanceof IntegralType)) {
       filter = UnwrapCastInBinaryComparison.apply(filter);
     }
-    return PushDownPredicates.apply(filter);
+    return PushDownPredicates.apply(filter.mapExpressions(Readers::withoutOverflow));
   }
 
   private static boolean keepsEveryRow(LogicalPlan operator) {

@@ -1,4 +1,12 @@
 package dev.bellows.filter;
+import org.apache.spark.sql.catalyst.expressions.Coalesce;
+import org.apache.spark.sql.types.Decimal;
+import dev.bellows.catalyst.Expressions;
+import org.apache.spark.sql.catalyst.expressions.InSet;
+import java.util.List;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import dev.bellows.catalyst.Scala;
+import java.util.stream.Stream;
 
 import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Trees;
@@ -27,6 +35,23 @@ final class Readers {
   static boolean agreeOnOrder(LogicalPlan join, Expression bound) {
     return !(bound.children().head().dataType() instanceof StringType)
         || Trees.leaves(join).noneMatch(Readers::isDatabase);
+  }
+
+  /**
+   * Hides from the scan each conjunct with a large decimal. Spark would cut it to the width of a
+   * Parquet file that stores the column in less precision than the table has.
+   */
+  static Expression withoutOverflow(Expression predicate) {
+    return Expressions.and(
+        Expressions.conjuncts(predicate).stream()
+            .map(test -> Trees.nodes(test).anyMatch(Readers::holdsLargeDecimal) ? new Coalesce(Scala.seq(List.of(test, Literal.FalseLiteral()))) : test)
+            .toList());
+  }
+
+  private static boolean holdsLargeDecimal(Expression node) {
+    Stream<Object> values =
+        node instanceof InSet set ? Scala.stream(set.hset()) : Stream.ofNullable(node instanceof Literal literal ? literal.value() : null);
+    return values.anyMatch(value -> value instanceof Decimal decimal && decimal.toJavaBigDecimal().unscaledValue().bitLength() >= Integer.SIZE);
   }
 
   /** A database compares text in its own collation, which often ignores case. */

@@ -1,4 +1,8 @@
 package dev.bellows.filter;
+import dev.bellows.testing.Sessions;
+import dev.bellows.testing.Tables;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.apache.spark.sql.functions.expr;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -66,6 +70,22 @@ class InferJoinBoundsTest {
                     .crossJoin(KeyTables.small(spark))
                     .where("city >= 'c' AND small_s >= city"))
         .doesNotApply();
+  }
+
+  @Test
+  void aLargeDecimalBoundLosesNoRowOfANarrowerFile() {
+    assumeFalse(Sessions.stock().version().startsWith("3."));
+    rule.on(
+            spark ->
+                spark
+                    .read()
+                    .schema("n DECIMAL(20, 2)")
+                    .parquet(KeyTables.large(spark, "parquet").inputFiles())
+                    .join(
+                        Tables.parquet(spark, "SELECT cast(500 AS DECIMAL(20, 2)) AS most"),
+                        expr("n <= most AND most <= 30000000"))
+                    .selectExpr("count(*)"))
+        .applies();
   }
 
   @Test
