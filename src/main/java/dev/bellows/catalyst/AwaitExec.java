@@ -54,12 +54,6 @@ return runningStageIn(other)
         .findFirst();
   }
 
-  private static Optional<SparkPlan> runningStageIn(SparkPlan plan) {
-    return Trees.nodes(plan)
-        .filter(node -> node instanceof QueryStageExec stage && !stage.isMaterialized())
-        .findFirst();
-  }
-
   @Override
   protected List<Object> arguments() {
     return List.of(rows, awaited);

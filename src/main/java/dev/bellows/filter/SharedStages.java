@@ -75,15 +75,6 @@ final class SharedStages {
         .map(adaptive -> ((AdaptiveSparkPlanExec) adaptive).inputPlan());
   }
 
-  private static Stream<SparkPlan> pruningPlans(SparkPlan root) {
-    return Trees.leaves(root)
-        .flatMap(node -> Scala.stream(node.subqueries()))
-        .filter(SubqueryAdaptiveBroadcastExec.class::isInstance)
-        .map(subquery -> subquery.children().head())
-        .filter(AdaptiveSparkPlanExec.class::isInstance)
-        .map(adaptive -> ((AdaptiveSparkPlanExec) adaptive).inputPlan());
-  }
-
   private static Stream<Join> joinsOf(SparkPlan plan) {
     return Trees.nodes(plan).flatMap(node -> Links.join(node).stream());
   }
