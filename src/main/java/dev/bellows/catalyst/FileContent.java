@@ -1,4 +1,5 @@
 package dev.bellows.catalyst;
+import org.apache.spark.sql.execution.datasources.TextBasedFileFormat;
 
 import java.io.IOException;
 import java.util.Collections;
@@ -34,6 +35,13 @@ public record FileContent(double rows, Map<String, Double> columnBytes) {
   public static boolean isKnownFor(HadoopFsRelation table) {
     return table.fileFormat() instanceof ParquetFileFormat
         || table.fileFormat() instanceof OrcFileFormat;
+  }
+
+  /** Of the codecs for text, only bzip2 leaves a file splittable. */
+  public static boolean isPlainText(FileStatus file, HadoopFsRelation table) {
+    return table.fileFormat() instanceof TextBasedFileFormat format
+        && format.isSplitable(table.sparkSession(), table.options(), file.getPath())
+        && !file.getPath().getName().endsWith(".bz2");
   }
 
   /** Empty if the file cannot be read, which is for the scan to report or to ignore. */

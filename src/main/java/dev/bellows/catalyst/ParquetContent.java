@@ -31,6 +31,10 @@ public final class ParquetContent {
         HadoopReadOptions.builder(conf, file.getPath()).build());
   }
 
+  static ColumnDescriptor columnOf(ColumnChunkMetaData chunk, ParquetFileReader reader) {
+    return reader.getFileMetaData().getSchema().getColumnDescription(chunk.getPath().toArray());
+  }
+
   static FileContent read(FileStatus file, List<String> columns, Configuration conf)
       throws IOException {
     try (ParquetFileReader reader = open(file, conf)) {
@@ -66,8 +70,7 @@ public final class ParquetContent {
 
   private static int longestInDictionary(ColumnChunkMetaData chunk, ParquetFileReader reader)
       throws IOException {
-    ColumnDescriptor column =
-        reader.getFileMetaData().getSchema().getColumnDescription(chunk.getPath().toArray());
+    ColumnDescriptor column = columnOf(chunk, reader);
     DictionaryPage page = reader.getNextDictionaryReader().readDictionaryPage(column);
     if (page == null) {
       return 0;

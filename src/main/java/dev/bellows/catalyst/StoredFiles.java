@@ -99,7 +99,7 @@ public final class StoredFiles {
     }
     Configuration conf = session.sessionState().newHadoopConf();
     return evenSample(partitions, SAMPLED_PARTITIONS).stream()
-            .mapToLong(partition -> bytesIn(new Path(partition.location()), conf))
+            .mapToLong(partition -> bytes(filesIn(partition, conf)))
             .average()
             .orElse(0)
         * partitions.size();
@@ -114,12 +114,13 @@ public final class StoredFiles {
             .toList();
   }
 
-  private static long bytesIn(Path folder, Configuration conf) {
+  public static List<FileStatus> filesIn(CatalogTablePartition partition, Configuration conf) {
+    Path folder = new Path(partition.location());
     try {
-      return bytes(List.of(folder.getFileSystem(conf).listStatus(folder)));
+      return List.of(folder.getFileSystem(conf).listStatus(folder));
     } catch (IOException unreadable) {
       // The scan skips a missing folder, and reports any other fault itself.
-      return 0;
+      return List.of();
     }
   }
 }

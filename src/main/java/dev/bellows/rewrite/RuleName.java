@@ -18,7 +18,9 @@ public enum RuleName {
   BroadcastMeasuredLookup(Group.JOIN),
   StopUnsafeBroadcast(Group.JOIN),
   HashMeasuredSide(Group.JOIN),
-  ClusterPartitionedWrite(Group.WRITE);
+  ClusterPartitionedWrite(Group.WRITE),
+  MergeWriteTasks(Group.WRITE),
+  SplitLargeFiles(Group.WRITE);
 
   private enum Group {
     CHAIN,

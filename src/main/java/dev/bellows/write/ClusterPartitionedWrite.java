@@ -1,179 +1,203 @@
 package dev.bellows.write;
 
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import java.util.ArrayList;
+import org.apache.spark.sql.catalyst.expressions.Ascending$;
+import dev.bellows.catalyst.Bytes;
+import org.apache.spark.sql.catalyst.plans.physical.ClusteredDistribution;
+import java.util.stream.Collectors;
+import org.apache.spark.sql.catalyst.expressions.Empty2Null;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.InternalRow;
+import java.util.List;
+import java.util.Locale;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import scala.Option;
+import java.util.Optional;
+import dev.bellows.rewrite.Outcome;
+import org.apache.spark.sql.execution.ProjectExec;
+import org.apache.spark.rdd.RDD;
+import dev.bellows.rewrite.Reason;
+import dev.bellows.catalyst.RowPlacement;
+import dev.bellows.rewrite.RuleName;
+import dev.bellows.catalyst.Scala;
+import org.apache.spark.sql.execution.SortExec;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.catalyst.expressions.SortOrder$;
+import org.apache.spark.sql.execution.SparkPlan;
+import dev.bellows.catalyst.Trees;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
+import dev.bellows.catalyst.UserChecks;
+import org.apache.spark.sql.catalyst.plans.logical.Window;
 import static dev.bellows.rewrite.Outcome.applied;
 import static dev.bellows.rewrite.Outcome.declined;
 import static dev.bellows.rewrite.Outcome.skipped;
-
-import dev.bellows.catalyst.Bytes;
-import dev.bellows.catalyst.Executions;
-import dev.bellows.catalyst.Expressions;
-import dev.bellows.catalyst.Scala;
-import dev.bellows.catalyst.Tag;
-import dev.bellows.rewrite.Context;
-import dev.bellows.rewrite.Outcome;
-import dev.bellows.rewrite.Reason;
-import dev.bellows.rewrite.Rewrite;
-import dev.bellows.rewrite.RuleName;
-import java.io.IOException;
-import java.util.List;
-import java.util.Locale;
-import java.util.Optional;
-import org.apache.hadoop.fs.Path;
-import org.apache.spark.sql.SaveMode;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.RebalancePartitions;
-import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
-import org.apache.spark.sql.internal.SQLConf;
-import scala.Option;
-
 /**
  * Gathers the rows of each directory partition before they are written, if they are scattered.
  *
  * <pre>
- * Write(partitionBy k, query)  =>  Write(partitionBy k, Rebalance(k, query))
+ * Write(Sort(k, rows))  =>  Write(Sort(k, ClusterRows(Exchange(k, rows))))
  * </pre>
  *
  * Without it every task writes a file for every value that it meets. Rows are unchanged, and their
- * order was not asked for. Adaptive execution merges small partitions into one task and splits a
- * large one over several. It stops because the shuffle is tagged.
+ * order was not asked for. It stops because the plan then has that node.
  */
-public final class ClusterPartitionedWrite
-    extends Rewrite<LogicalPlan, InsertIntoHadoopFsRelationCommand> {
+final class ClusterPartitionedWrite extends WriteRewrite {
   static final Reason CLUSTERED =
       new Reason("rows are gathered by partition value, so a small partition is one file");
-  static final Reason MAY_NOT_RUN =
-      new Reason("the output exists, and the save mode then runs no query");
-  static final Reason NOT_RUNNING = new Reason("this is decided from a sample when the write runs");
+  static final Reason OPAQUE =
+      new Reason("the input is a cache, an RDD or an outside source, whose order cannot be seen");
+  static final Reason NOT_REPEATABLE =
+      new Reason("a retried task could produce other rows, which a shuffle would lose or repeat");
+  static final Reason INEXACT_KEYS =
+      new Reason("a partition column has a type in which different values can sort as equal");
+  static final Reason NO_SAMPLE =
+      new Reason("the partition values cannot be seen without running much of the query twice");
   static final Reason NOT_SCATTERED = new Reason("the rows are already grouped by partition value");
   static final Reason FILES_ARE_FINE =
       new Reason("the files are large enough that a shuffle would cost more than it saves");
-  static final Reason CANNOT_SPLIT =
-      new Reason("optimizeSkewsInRebalancePartitions is off, so one task would get a whole value");
+  static final Reason NO_ROOM = new Reason("the executors' disks may not hold the shuffle");
 
-  private static final Tag<Boolean> OURS = new Tag<>("clustersWrite");
+  /** So that few values share a reducer with a frequent one, and are cut into files with it. */
+  private static final int REDUCERS_PER_VALUE = 16;
 
-  /** A local file is this many times cheaper to create than one in HDFS or an object store. */
-  private static final int LOCAL_DISCOUNT = 8;
+  /** Above this Spark reports only the average size of a map's blocks. */
+  private static final int MAX_REDUCERS = 2000;
 
-  /** A hot partition is split to keep cores busy, but not below this fraction of the target. */
-  private static final int SMALLEST_FRACTION = 8;
-
-  public ClusterPartitionedWrite() {
-    super(RuleName.ClusterPartitionedWrite, InsertIntoHadoopFsRelationCommand.class);
+  ClusterPartitionedWrite() {
+    super(RuleName.ClusterPartitionedWrite, ClusterRowsExec.class);
   }
 
   @Override
-  protected Outcome<LogicalPlan> rewrite(
-      InsertIntoHadoopFsRelationCommand write, Context<LogicalPlan> context) {
-    LogicalPlan query = write.query();
-    List<Attribute> keys =
-        Scala.stream(write.partitionColumns()).skip(write.staticPartitions().size()).toList();
-    if (keys.isEmpty() || OURS.of(query).isPresent()) {
+  Outcome<SparkPlan> arrange(FinalWrite write) {
+    if (write.keys().isEmpty()) {
       return skipped();
     }
-    String subject = "write partitioned by " + Expressions.columnNames(keys);
-    WriteInput input = WriteInput.of(query, keys);
-    Optional<Reason> objection = input.objection().or(() -> objection(write, context));
+    if (write.layout() != Layout.FREE) {
+      return declined(USERS_LAYOUT, write.subject());
+    }
+    if (write.isBelowFloor()) {
+      return declined(Reason.BELOW_FLOOR, write.subject());
+    }
+    LogicalPlan query = write.wholeQuery();
+    LogicalPlan keysOnly = KeyRows.keysOnly(query, write.keys());
+    boolean staged = Trees.nodes(write.rows()).anyMatch(KeyRows::readsShuffle);
+    Optional<Reason> objection = objection(write, query, keysOnly, staged);
     if (objection.isPresent()) {
-      return declined(objection.get(), subject);
+      return declined(objection.get(), write.subject());
     }
-    List<SourceSize> sources = input.sources().stream().map(SourceSize::new).toList();
-    long stored = sources.stream().mapToLong(SourceSize::storedBytes).sum();
-    if (stored < context.settings().minBytes()) {
-      return declined(Reason.BELOW_FLOOR, subject);
+    KeyBounds bounds = staged ? KeyBounds.NONE : KeyBounds.of(query, write.keys());
+    if (bounds.showsGroups() || isShuffledByKeys(write)) {
+      return declined(NOT_SCATTERED, write.subject());
     }
-    KeySample sample = KeySample.take(input, context.session());
+    return (staged
+            ? KeyRows.fromShuffle(write.rows(), write.keys())
+            : KeyRows.fromSources(keysOnly, write.session()))
+        .map(keys -> weigh(write, keys, staged ? write.query() : query, bounds))
+        .orElseGet(() -> declined(NO_SAMPLE, write.subject()));
+  }
+
+  /**
+   * Columns other than the keys may be random or come from a UDF: they are computed once, before
+   * the shuffle, and a retried task sends each row where it went before.
+   */
+  private static Optional<Reason> objection(
+      FinalWrite write, LogicalPlan query, LogicalPlan keysOnly, boolean staged) {
+    if (!Retries.readsPlainSources(query)) {
+      return Optional.of(OPAQUE);
+    }
+    double stored =
+        Source.allOf(query).stream().mapToDouble(scan -> scan.storedBytes(write.session())).sum();
+    if (stored < write.settings().minBytes()) {
+      return Optional.of(Reason.BELOW_FLOOR);
+    }
+    if (!write.keysSortApart()) {
+      return Optional.of(INEXACT_KEYS);
+    }
+    if (Trees.nodes(query).anyMatch(operator -> mayDifferOnRetry(operator, staged))) {
+      return Optional.of(NOT_REPEATABLE);
+    }
+    // The sample would run them twice, and a UDF may not be as deterministic as it claims.
+    // A FAILFAST reader is no obstacle: it has no side effect, and the write reads every row.
+    if (Trees.nodes(keysOnly, operator -> !operator.children().isEmpty())
+        .anyMatch(UserChecks::inOperator)) {
+      return Optional.of(Reason.USER_CHECK);
+    }
+    return Retries.giveSameRows(keysOnly) && !Retries.sumsFloatingPoint(keysOnly)
+        ? Optional.empty()
+        : Optional.of(NOT_REPEATABLE);
+  }
+
+  /**
+   * Spark's own random values are seeded for each task, unlike those of the user's code. After a
+   * shuffle they also depend on the order of arrival, as row numbers do.
+   */
+  private static boolean mayDifferOnRetry(LogicalPlan operator, boolean staged) {
+    return (RowPlacement.matters(operator) && (staged || UserChecks.inOperator(operator)))
+        || (operator instanceof Window && staged);
+  }
+
+  private static boolean isShuffledByKeys(FinalWrite write) {
+    List<Expression> keys =
+        Keys.tracedThrough(write.rows(), write.keys()).stream()
+            .flatMap(traced -> traced.values().stream())
+            .map(key -> (key instanceof Empty2Null ? key.children().head() : key).canonicalized())
+            .toList();
+    return Trees.nodes(write.rows())
+        .filter(KeyRows::readsShuffle)
+        .anyMatch(
+            shuffle ->
+                shuffle.outputPartitioning() instanceof Expression hash
+                    && hash.children().forall(column -> keys.contains(column.canonicalized())));
+  }
+
+  private static Outcome<SparkPlan> weigh(
+      FinalWrite write, RDD<InternalRow> keys, LogicalPlan input, KeyBounds bounds) {
+    int tasks = keys.getNumPartitions();
+    if (tasks < KeySample.MIN_TASKS) {
+      return declined(NOT_SCATTERED, write.subject());
+    }
+    double read = Source.rawBytes(input, write.session());
+    if (read / (bounds.mostValues() * (tasks - 1)) > write.fileCost()) {
+      return declined(FILES_ARE_FINE, write.subject());
+    }
+    Capacity capacity = Capacity.of(write.session().sparkContext());
+    int branches = 1 + Trees.nodesOf(Union.class, input).mapToInt(all -> all.children().size() - 1).sum();
+    KeySample sample = KeySample.take(keys, branches, capacity.cores());
+    // The sample may have missed a branch of a union that filters less.
+    double shuffled = read * (branches > 1 ? Math.max(1, sample.growth()) : sample.growth());
     String evidence =
         String.format(
             Locale.ROOT,
-            "%,d tasks read %s and meet about %,.0f values each",
-            sample.tasks(),
-            Bytes.text(stored),
-            sample.valuesPerTask());
+            "%,d tasks meet about %,.0f values each, in %s of rows",
+            tasks,
+            sample.valuesPerTask(),
+            Bytes.text((long) shuffled));
     if (!sample.isScattered()) {
-      return declined(NOT_SCATTERED, subject, evidence);
+      return declined(NOT_SCATTERED, write.subject(), evidence);
     }
-    double shuffled = rowsWritten(sources, sample, context) * SourceSize.rowBytes(query);
-    if (shuffled / sample.surplusFiles() > costOfFileInBytes(write.outputPath(), context.conf())) {
-      return declined(FILES_ARE_FINE, subject, evidence);
+    if (shuffled / sample.surplusFiles() > write.fileCost()) {
+      return declined(FILES_ARE_FINE, write.subject(), evidence);
     }
-    Option<Object> taskSize = bytesPerTask(Math.min(stored, (long) shuffled), context);
-    RebalancePartitions shuffle =
-        new RebalancePartitions(Scala.<Expression>seq(keys), query, Option.empty(), taskSize);
+    // The rows are counted uncompressed, which leaves room for the sorts to spill.
+    if (shuffled / capacity.hosts() > sample.leastFreeDisk()) {
+      return declined(NO_ROOM, write.subject(), evidence);
+    }
+    int reducers = (int) Math.min(MAX_REDUCERS, REDUCERS_PER_VALUE * sample.values());
     return applied(
-        () -> write.withNewChildren(Scala.seqOf(OURS.set(shuffle, true))),
+        () -> clustered(write, Math.max(reducers, write.conf().numShufflePartitions())),
         CLUSTERED,
-        subject,
+        write.subject(),
         evidence);
   }
 
-  private static Optional<Reason> objection(
-      InsertIntoHadoopFsRelationCommand write, Context<LogicalPlan> context) {
-    if (!context.conf().adaptiveExecutionEnabled()) {
-      return Optional.of(Reason.ADAPTIVE_OFF);
-    }
-    if (!(Boolean)
-        context.conf().getConf(SQLConf.ADAPTIVE_OPTIMIZE_SKEWS_IN_REBALANCE_PARTITIONS_ENABLED())) {
-      return Optional.of(CANNOT_SPLIT);
-    }
-    if (!Executions.isPlanningToRun(context.session())) {
-      return Optional.of(NOT_RUNNING);
-    }
-    if (write.bucketSpec().isDefined() || layoutWasAskedFor(context)) {
-      return Optional.of(WriteInput.USERS_LAYOUT);
-    }
-    return mayNotRun(write, context) ? Optional.of(MAY_NOT_RUN) : Optional.empty();
-  }
-
-  /** The optimizer has by now removed a sort that the rows already obey, and the like. */
-  private static boolean layoutWasAskedFor(Context<LogicalPlan> context) {
-    return Executions.currentId(context.session())
-        .flatMap(Executions::running)
-        .filter(execution -> WriteInput.setsLayout(execution.analyzed()))
-        .isPresent();
-  }
-
-  private static double rowsWritten(
-      List<SourceSize> sources, KeySample sample, Context<LogicalPlan> context) {
-    // The sample may have missed a branch of a union that filters less.
-    double growth = sources.size() > 1 ? Math.max(1, sample.growth()) : sample.growth();
-    return growth * sources.stream().mapToDouble(source -> source.rows(context.session())).sum();
-  }
-
-  /** Spark runs a shuffle before the command looks at its save mode. */
-  private static boolean mayNotRun(
-      InsertIntoHadoopFsRelationCommand write, Context<LogicalPlan> context) {
-    if (write.ifPartitionNotExists()) {
-      return true;
-    }
-    if (write.mode() == SaveMode.Append || write.mode() == SaveMode.Overwrite) {
-      return false;
-    }
-    Path path = write.outputPath();
-    try {
-      return path.getFileSystem(
-              context.session().sessionState().newHadoopConfWithOptions(write.options()))
-          .exists(path);
-    } catch (IOException reportedByTheWrite) {
-      return true;
-    }
-  }
-
-  /** Spark's own figure for what one more file costs. */
-  private static long costOfFileInBytes(Path output, SQLConf conf) {
-    boolean local = "file".equals(output.toUri().getScheme());
-    return conf.filesOpenCostInBytes() / (local ? LOCAL_DISCOUNT : 1);
-  }
-
-  private static Option<Object> bytesPerTask(long inputBytes, Context<LogicalPlan> context) {
-    if (context.conf().contains(SQLConf.ADVISORY_PARTITION_SIZE_IN_BYTES().key())) {
-      return Option.empty();
-    }
-    long target = context.settings().targetFileSize();
-    long perCore = inputBytes / context.session().sparkContext().defaultParallelism();
-    return Option.apply(
-        Math.max(1, Math.min(target, Math.max(perCore, target / SMALLEST_FRACTION))));
+  private static SparkPlan clustered(FinalWrite write, int reducers) {
+    List<SortOrder> byKeys =
+        write.keys().stream()
+            .map(key -> SortOrder$.MODULE$.apply(key, Ascending$.MODULE$, Scala.seq(List.of())))
+            .toList();
+    SparkPlan rows =
+        new ClusterRowsExec(write.rows(), Scala.<Expression>seq(write.keys()), reducers);
+    return write.commandWith(write.writerOf(new SortExec(Scala.seq(byKeys), false, rows, 0)));
   }
 }

@@ -1,25 +1,27 @@
 package dev.bellows.write;
 
-import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.stream.Collectors;
+import java.io.File;
 import java.util.HashSet;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.InternalRow;
 import java.util.Iterator;
 import java.util.List;
+import org.apache.spark.rdd.RDD;
+import java.io.Serializable;
 import java.util.Set;
-import java.util.stream.IntStream;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
-import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.function.FlatMapFunction;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.execution.CommandExecutionMode;
 
 /** How a write's partition values are spread over its tasks, seen in the first rows of a few. */
 record KeySample(int tasks, List<Seen> sampled) {
-  private static final int MIN_SAMPLED_TASKS = 2;
+  static final int MIN_TASKS = 2;
+  static final int ROWS_READ_PER_TASK = 16_384;
+
   private static final int MAX_SAMPLED_TASKS = 8;
-  private static final int ROWS_READ_PER_TASK = 16_384;
 
   /** Bounds a sample whose rows are multiplied by a join or a generator. */
   private static final int ROWS_MADE_PER_TASK = 1 << 20;
@@ -29,30 +31,17 @@ record KeySample(int tasks, List<Seen> sampled) {
    *
    * @param values hashes, so that no value leaves its executor
    * @param growth rows made for each row read
+   * @param freeDisk the bytes free where the executor keeps shuffles
    */
-  record Seen(Set<Integer> values, double growth) implements Serializable {}
+  record Seen(Set<Integer> values, double growth, long freeDisk) implements Serializable {}
 
-  /** Runs one small job, which reads only the columns that the keys and filters need. */
-  static KeySample take(WriteInput input, SparkSession session) {
-    JavaRDD<InternalRow> rows =
-        session
-            .sessionState()
-            .executePlan(input.firstKeysOfEachTask(ROWS_READ_PER_TASK), CommandExecutionMode.SKIP())
-            .toRdd()
-            .toJavaRDD();
-    int tasks = rows.getNumPartitions();
-    if (tasks < MIN_SAMPLED_TASKS) {
-      return new KeySample(tasks, List.of());
-    }
-    // One wave of tasks, or more for a union, whose branches may be unlike each other.
-    int wanted =
-        Math.max(
-            MIN_SAMPLED_TASKS * input.sources().size(),
-            session.sparkContext().defaultParallelism());
-    int count = Math.min(tasks, Math.min(wanted, MAX_SAMPLED_TASKS));
+  /** Runs one wave of tasks, or more for a union, whose branches may be unlike each other. */
+  static KeySample take(RDD<InternalRow> keys, int branches, int cores) {
+    int tasks = keys.getNumPartitions();
+    int count = Math.min(tasks, Math.min(Math.max(MIN_TASKS * branches, cores), MAX_SAMPLED_TASKS));
     int[] evenlySpaced =
         IntStream.range(0, count).map(i -> (2 * i + 1) * tasks / (2 * count)).toArray();
-    List<Seen>[] seen = rows.mapPartitions(new Look()).collectPartitions(evenlySpaced);
+    List<Seen>[] seen = keys.toJavaRDD().mapPartitions(new Look()).collectPartitions(evenlySpaced);
     return new KeySample(tasks, Arrays.stream(seen).flatMap(List::stream).toList());
   }
 
@@ -75,12 +64,20 @@ record KeySample(int tasks, List<Seen> sampled) {
     return sampled.stream().mapToDouble(Seen::growth).max().orElse(1);
   }
 
+  long leastFreeDisk() {
+    return sampled.stream().mapToLong(Seen::freeDisk).min().orElse(0);
+  }
+
+  long values() {
+    return sampled.stream().flatMap(task -> task.values().stream()).distinct().count();
+  }
+
   private long files() {
     return sampled.stream().mapToLong(task -> task.values().size()).sum();
   }
 
   private long repeats() {
-    return files() - sampled.stream().flatMap(task -> task.values().stream()).distinct().count();
+    return files() - values();
   }
 
   private static final class Look implements FlatMapFunction<Iterator<InternalRow>, Seen> {
@@ -98,11 +95,22 @@ record KeySample(int tasks, List<Seen> sampled) {
         // The write itself meets the same error, and reports it as stock Spark does.
         return Collections.emptyIterator();
       }
-      // A scan counts whole batches, and a local table counts nothing.
+      // A scan counts whole batches; a local table and a shuffle count nothing.
       long read =
           Math.min(
               TaskContext.get().taskMetrics().inputMetrics().recordsRead(), ROWS_READ_PER_TASK);
-      return List.of(new Seen(hashes, read == 0 ? 1 : (double) made / read)).iterator();
+      double growth = read == 0 ? 1 : (double) made / read;
+      return List.of(new Seen(hashes, growth, freeDisk())).iterator();
+    }
+
+    /** Folders that report the same total size are taken to share a disk. */
+    private static long freeDisk() {
+      return Arrays.stream(SparkEnv.get().blockManager().diskBlockManager().localDirs())
+          .collect(Collectors.toMap(File::getTotalSpace, File::getUsableSpace, Math::min))
+          .values()
+          .stream()
+          .mapToLong(Long::longValue)
+          .sum();
     }
   }
 }

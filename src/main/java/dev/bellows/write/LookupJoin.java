@@ -33,7 +33,7 @@ record LookupJoin(Join join, boolean streamsLeft) {
       return Optional.empty();
     }
     return Stream.of(new LookupJoin(join, true), new LookupJoin(join, false))
-        .filter(lookup -> lookup.suitsJoinType() && lookup.suitsHint() && lookup.isSmall())
+        .filter(lookup -> lookup.suitsJoinType() && lookup.suitsHint() && lookup.lookupBytes() <= lookup.streamedBytes())
         .findFirst();
   }
 
@@ -41,8 +41,14 @@ record LookupJoin(Join join, boolean streamsLeft) {
     return streamsLeft ? join.left() : join.right();
   }
 
-  /** Hinted, since the sizes of a sample's sides could lead Spark to another plan. */
-  Join streaming(LogicalPlan rows) {
+  /**
+   * Hinted, since the sizes of a sample's sides could lead Spark to another plan. A large lookup is
+   * left out, and its columns with it.
+   */
+  LogicalPlan streaming(LogicalPlan rows) {
+    if (lookupBytes() > Math.min(join.conf().autoBroadcastJoinThreshold(), streamedBytes() / MIN_SIZE_RATIO)) {
+      return rows;
+    }
     return new Join(
         streamsLeft ? rows : join.left(),
         streamsLeft ? join.right() : rows,
@@ -64,12 +70,14 @@ record LookupJoin(Join join, boolean streamsLeft) {
   }
 
   private boolean suitsHint() {
-    return join.hint().equals(JoinHint.NONE()) || join.hint().equals(hint());
+    return !BROADCAST.equals(streamsLeft ? join.hint().leftHint() : join.hint().rightHint());
   }
 
-  private boolean isSmall() {
-    long lookup = Inputs.bytes(streamsLeft ? join.right() : join.left()).orElse(Long.MAX_VALUE);
-    return lookup <= join.conf().autoBroadcastJoinThreshold()
-        && lookup <= Inputs.bytes(streamed()).orElse(Long.MAX_VALUE) / MIN_SIZE_RATIO;
+  private long lookupBytes() {
+    return Inputs.bytes(streamsLeft ? join.right() : join.left()).orElse(Long.MAX_VALUE);
+  }
+
+  private long streamedBytes() {
+    return Inputs.bytes(streamed()).orElse(Long.MAX_VALUE);
   }
 }

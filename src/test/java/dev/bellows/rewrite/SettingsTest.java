@@ -56,7 +56,7 @@ class SettingsTest {
     spark.sql("SET spark.bellows.excludedRules= Write , unwrapjoinkeycasts,");
     assertThat(RuleName.values())
         .filteredOn(rule -> !settings.isOn(rule))
-        .containsExactly(RuleName.UnwrapJoinKeyCasts, RuleName.ClusterPartitionedWrite);
+        .containsExactly(RuleName.UnwrapJoinKeyCasts, RuleName.ClusterPartitionedWrite, RuleName.MergeWriteTasks, RuleName.SplitLargeFiles);
   }
 
   @Test

@@ -1,4 +1,7 @@
 package dev.bellows.write;
+import static dev.bellows.write.Writes.newTableName;
+import static dev.bellows.write.Writes.atNoCost;
+import static dev.bellows.write.Writes.anyOrder;
 
 import static dev.bellows.testing.Tables.customers;
 import static dev.bellows.testing.Tables.opaque;
@@ -39,6 +42,10 @@ class ClusterPartitionedWriteTest {
       RuleFixture.of(RuleName.ClusterPartitionedWrite)
           .with("fs.file.impl", QuickLocalFiles.class.getName())
           .with("fs.file.impl.disable.cache", "true");
+
+  private final RuleFixture shuffling =
+      rule.with("spark.sql.autoBroadcastJoinThreshold", "-1")
+          .with("spark.sql.adaptive.coalescePartitions.enabled", "false");
 
   @ParameterizedTest
   @ValueSource(strings = {"parquet", "orc", "csv", "json"})
@@ -105,8 +112,10 @@ class ClusterPartitionedWriteTest {
   void splitsHotPartition() {
     Result result =
         rule.with("spark.bellows.targetFileSize", "20k")
+            .with("spark.bellows.excludedRules", "SplitLargeFiles")
             .on(byShop(spark -> sales(spark).withColumn("shop", expr("if(id % 10 = 0, shop, 99)"))))
             .applies();
+    assertThat(result.frame().inputFiles()).filteredOn(file -> !file.contains("shop=99")).hasSize(SHOPS);
     assertThat(result.frame().inputFiles())
         .filteredOn(file -> file.contains("shop=99"))
         .hasSizeGreaterThan(1);
@@ -123,37 +132,36 @@ class ClusterPartitionedWriteTest {
   void leavesRowsThatAreAlreadyGrouped() {
     rule.on(byShop(spark -> twoShops(spark).withColumn("shop", expr("id DIV 100"))))
         .declines(ClusterPartitionedWrite.NOT_SCATTERED);
-    rule.on(byShop(spark -> twoShops(spark).withColumn("shop", expr("1"))))
-        .declines(ClusterPartitionedWrite.NOT_SCATTERED);
+    
   }
 
   @Test
   void leavesTheUsersLayout() {
     rule.on(byShop(spark -> twoShops(spark).sortWithinPartitions(col("id").desc()).where("id > 1")))
-        .declines(WriteInput.USERS_LAYOUT);
+        .declines(WriteRewrite.USERS_LAYOUT);
     rule.on(byShop(spark -> twoShops(spark).repartition(3).withColumn("a", col("id"))))
-        .declines(WriteInput.USERS_LAYOUT);
-    rule.on(byShop(spark -> twoShops(spark).hint("rebalance"))).declines(WriteInput.USERS_LAYOUT);
+        .declines(WriteRewrite.USERS_LAYOUT);
+    rule.on(byShop(spark -> twoShops(spark).hint("rebalance"))).declines(WriteRewrite.USERS_LAYOUT);
     rule.on(
             spark -> {
               String table = newTableName();
               twoShops(spark).write().partitionBy("shop").bucketBy(2, "id").saveAsTable(table);
               return spark.table(table);
             })
-        .declines(WriteInput.USERS_LAYOUT);
+        .declines(WriteRewrite.USERS_LAYOUT);
   }
 
   @Test
   void leavesInputThatMayHideSort() {
-    rule.on(byShop(spark -> opaque(twoShops(spark)))).declines(WriteInput.OPAQUE);
-    rule.on(byShop(spark -> twoShops(spark).sortWithinPartitions(col("id").desc()).cache()))
-        .declines(WriteInput.OPAQUE);
+    rule.on(byShop(spark -> opaque(twoShops(spark)))).declines(ClusterPartitionedWrite.OPAQUE);
+    rule.on(byShop(spark -> twoShops(spark).cache()))
+        .declines(ClusterPartitionedWrite.OPAQUE);
   }
 
   @Test
   void leavesInputThatRetryCouldChange() {
     rule.on(byShop(spark -> twoShops(spark).withColumn("shop", expr("int(rand(3) * 2)"))))
-        .declines(WriteInput.NOT_REPEATABLE);
+        .declines(ClusterPartitionedWrite.NOT_REPEATABLE);
   }
 
   @Test
@@ -191,7 +199,7 @@ class ClusterPartitionedWriteTest {
                   UserDefinedFunction udf = counting(spark.sparkContext().longAccumulator());
                   return twoShops(spark).withColumn("x", udf.asNondeterministic().apply(col("id")));
                 }))
-        .declines(WriteInput.NOT_REPEATABLE);
+        .declines(ClusterPartitionedWrite.NOT_REPEATABLE);
   }
 
   @Test
@@ -209,10 +217,59 @@ class ClusterPartitionedWriteTest {
   }
 
   @Test
-  void doesNotSampleShuffledJoins() {
-    rule.with("spark.sql.autoBroadcastJoinThreshold", "-1")
-        .on(byShop(spark -> twoShops(spark).join(spark.range(50), "id")))
-        .declines(WriteInput.NOT_ONE_STAGE);
+  void servesRowsThatJoinOrAggregateHasScattered() {
+    Program joined = spark -> twoShops(spark).join(spark.range(400), "id");
+    assertThat(anyOrder(shuffling, joined, "shop").applies().files()).hasSize(2);
+    Program totals =
+        spark -> sales(spark).groupBy(expr("string(shop % 2) AS odd"), col("amount")).count();
+    assertThat(anyOrder(shuffling, totals, "odd").applies().files()).hasSize(2);
+  }
+
+  @Test
+  void samplesWithoutLookupThatIsCostlyToBroadcast() {
+    Program joined = spark -> twoShops(spark).join(spark.range(300).selectExpr("id", "id % 2 AS x"), "id");
+    assertThat(anyOrder(rule, joined, "shop").applies().files()).hasSize(2);
+    anyOrder(rule, joined, "x").declines(ClusterPartitionedWrite.NO_SAMPLE);
+  }
+
+  @Test
+  void leavesValuesThatDependOnTheOrderAfterShuffle() {
+    Program any = spark -> twoShops(spark).dropDuplicates("id");
+    anyOrder(shuffling, any, "shop").declines(ClusterPartitionedWrite.NOT_REPEATABLE);
+    Program numbered =
+        spark -> twoShops(spark).selectExpr("*", "row_number() OVER (PARTITION BY id % 9 ORDER BY id)");
+    anyOrder(shuffling, numbered, "shop").declines(ClusterPartitionedWrite.NOT_REPEATABLE);
+  }
+
+  @Test
+  void takesNoSampleWhereMetadataSettlesIt() {
+    atNoCost(rule, spark -> sales(spark), "quarter").declines(ClusterPartitionedWrite.NOT_SCATTERED);
+    atNoCost(rule, spark -> twoShops(spark).withColumn("shop", expr("1")), "shop")
+        .declines(ClusterPartitionedWrite.NOT_SCATTERED);
+    atNoCost(shuffling, spark -> sales(spark).groupBy("shop").count(), "shop")
+        .declines(ClusterPartitionedWrite.NOT_SCATTERED);
+    atNoCost(rule.with("spark.sql.files.openCostInBytes", "64k"), Tables::sales, "shop")
+        .declines(ClusterPartitionedWrite.FILES_ARE_FINE);
+  }
+
+  @Test
+  void leavesValuesThatSortAsEqual() {
+    anyOrder(rule, spark -> twoShops(spark).withColumn("shop", expr("double(shop)")), "shop")
+        .declines(ClusterPartitionedWrite.INEXACT_KEYS);
+  }
+
+  @Test
+  void leavesShuffleThatNoDiskCouldHold() {
+    rule.with("spark.sql.files.openCostInBytes", "8000p")
+        .with("spark.sql.ansi.enabled", "true")
+        .onFailing(
+            "BY_ZERO",
+            byShop(
+                spark ->
+                    spark
+                        .range(0, 1L << 50, 1, 2)
+                        .selectExpr("id % 2 AS shop", "1 DIV (id % 9) AS fails")))
+        .declines(ClusterPartitionedWrite.NO_ROOM);
   }
 
   @Test
@@ -278,16 +335,11 @@ class ClusterPartitionedWriteTest {
                         .range(0, 400, 1, 2)
                         .sortWithinPartitions("id")
                         .withColumn("shop", expr("id % 2"))))
-        .declines(WriteInput.USERS_LAYOUT);
-    rule.on(byShop(spark -> twoShops(spark).limit(1000))).declines(WriteInput.USERS_LAYOUT);
+        .declines(WriteRewrite.USERS_LAYOUT);
+    rule.on(byShop(spark -> twoShops(spark).limit(1000))).declines(WriteRewrite.USERS_LAYOUT);
   }
 
-  @Test
-  void needsHotPartitionsToBeSplit() {
-    rule.with("spark.sql.adaptive.optimizeSkewsInRebalancePartitions.enabled", "false")
-        .on(byShop(ClusterPartitionedWriteTest::twoShops))
-        .declines(ClusterPartitionedWrite.CANNOT_SPLIT);
-  }
+  
 
   @Test
   void badRowFailsTheWriteAsOnStock() {
@@ -311,7 +363,7 @@ class ClusterPartitionedWriteTest {
                   .parquet(path);
               return spark.read().parquet(path);
             })
-        .declines(ClusterPartitionedWrite.MAY_NOT_RUN);
+        .applies();
   }
 
   @Test
@@ -339,20 +391,18 @@ class ClusterPartitionedWriteTest {
                   "CREATE TABLE "
                       + table
                       + " (id LONG, shop INT) USING parquet PARTITIONED BY (shop)");
-              spark.sparkContext().setJobGroup(table, "explain", false);
-              spark.sql("EXPLAIN INSERT INTO " + table + " SELECT id, shop FROM sales").collect();
-              spark.sparkContext().clearJobGroup();
-              assertThat(spark.sparkContext().statusTracker().getJobIdsForGroup(table)).isEmpty();
+              String explain = "EXPLAIN INSERT INTO " + table + " SELECT id, shop FROM sales";
+              assertThat(Writes.jobsOf(spark, () -> spark.sql(explain).collect())).isEmpty();
               return spark.table(table);
             })
-        .declines(ClusterPartitionedWrite.NOT_RUNNING);
+        .doesNotApply();
   }
 
   @Test
-  void needsAdaptiveExecutionAndEnoughInput() {
+  void needsEnoughInputButNoAdaptiveExecution() {
     rule.with("spark.sql.adaptive.enabled", "false")
         .on(byShop(ClusterPartitionedWriteTest::twoShops))
-        .declines(Reason.ADAPTIVE_OFF);
+        .applies();
     rule.with("spark.bellows.minBytes", "16m")
         .on(byShop(ClusterPartitionedWriteTest::twoShops))
         .declines(Reason.BELOW_FLOOR);
@@ -382,7 +432,5 @@ class ClusterPartitionedWriteTest {
     };
   }
 
-  private static String newTableName() {
-    return "t" + UUID.randomUUID().toString().replace("-", "");
-  }
+  
 }

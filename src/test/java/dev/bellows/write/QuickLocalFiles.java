@@ -6,7 +6,7 @@ import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.hadoop.fs.permission.FsPermission;
 
 /** Local files without {@code chmod}, for which Hadoop starts a process on each file and folder. */
-public final class QuickLocalFiles extends LocalFileSystem {
+public class QuickLocalFiles extends LocalFileSystem {
   public QuickLocalFiles() {
     super(
         new RawLocalFileSystem() {

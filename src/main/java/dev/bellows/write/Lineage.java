@@ -1,0 +1,40 @@
+package dev.bellows.write;
+
+import java.util.ArrayList;
+import org.apache.spark.Dependency;
+import java.util.HashSet;
+import java.util.List;
+import org.apache.spark.NarrowDependency;
+import org.apache.spark.rdd.RDD;
+import dev.bellows.catalyst.Scala;
+import java.util.Set;
+import org.apache.spark.ShuffleDependency;
+import java.util.stream.Stream;
+/** Facts about the RDDs that run in the same tasks as a given one. */
+final class Lineage {
+  private Lineage() {}
+
+  /** Nearest first. It does not recurse, since a loop can make a lineage very long. */
+  static Stream<RDD<?>> ofStage(RDD<?> last) {
+    List<RDD<?>> found = new ArrayList<>(List.of(last));
+    Set<Integer> seen = new HashSet<>();
+    for (int i = 0; i < found.size(); i++) {
+      for (Dependency<?> input : dependencies(found.get(i))) {
+        if (input instanceof NarrowDependency && seen.add(input.rdd().id())) {
+          found.add(input.rdd());
+        }
+      }
+    }
+    return found.stream();
+  }
+
+  static boolean readsShuffle(RDD<?> last) {
+    return ofStage(last)
+        .flatMap(step -> dependencies(step).stream())
+        .anyMatch(ShuffleDependency.class::isInstance);
+  }
+
+  static List<Dependency<?>> dependencies(RDD<?> step) {
+    return Scala.list(step.dependencies());
+  }
+}

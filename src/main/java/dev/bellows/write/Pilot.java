@@ -1,0 +1,127 @@
+package dev.bellows.write;
+
+import scala.runtime.AbstractFunction1;
+import org.apache.spark.sql.execution.datasources.BasicWriteTaskStats;
+import scala.runtime.BoxedUnit;
+import java.util.stream.Collectors;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentSkipListMap;
+import org.apache.spark.Dependency;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.Partition;
+import org.apache.spark.rdd.RDD;
+import dev.bellows.catalyst.Scala;
+import java.io.Serializable;
+import org.apache.spark.TaskContext;
+import org.apache.spark.sql.execution.datasources.WriteTaskResult;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
+/**
+ * Runs the first tasks of a write to learn how large their files are. Those files are part of the
+ * output, so no row is computed twice, and the rest is submitted before a core falls idle.
+ */
+final class Pilot implements AutoCloseable {
+  private final RDD<WriterCommitMessage> write;
+  private final int tasks;
+  private final Map<Integer, WriterCommitMessage> results = new ConcurrentSkipListMap<>();
+  private final CompletableFuture<Boolean> heardEnough = new CompletableFuture<>();
+  private final int enough;
+  private final RunningJob<Boolean> job;
+
+  Pilot(RDD<WriterCommitMessage> write, int cores) {
+    this.write = write;
+    this.tasks = tasksFor(cores);
+    this.enough = tasks - cores;
+    this.job = submit(0, tasks);
+  }
+
+  /** When half a wave has ended, a full one is still running. */
+  static int tasksFor(int cores) {
+    return cores + (cores + 1) / 2;
+  }
+
+  int tasks() {
+    return tasks;
+  }
+
+  /** The bytes written by each of the first tasks to end. */
+  Map<Integer, Long> awaitFirstFiles() {
+    job.awaitOr(heardEnough);
+    return results.entrySet().stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, task -> bytesIn(task.getValue())));
+  }
+
+  /** Runs the write's other tasks below this index. Spark collects and commits what it returns. */
+  RDD<WriterCommitMessage> finishWith(int allTasks) {
+    job.awaitWith(submit(tasks, allTasks));
+    return new Results(write, List.copyOf(results.values()));
+  }
+
+  @Override
+  public void close() {
+    job.cancel();
+  }
+
+  private RunningJob<Boolean> submit(int from, int to) {
+    return new RunningJob<>(
+        write
+            .context()
+            .submitJob(
+                write,
+                new OnlyMessage(),
+                Scala.<Object>seq(IntStream.range(from, to).boxed().toList()),
+                (position, result) -> {
+                  results.put(from + (Integer) position, result);
+                  if (results.size() >= enough) {
+                    heardEnough.complete(true);
+                  }
+                  return BoxedUnit.UNIT;
+                },
+                () -> true));
+  }
+
+  private static long bytesIn(WriterCommitMessage result) {
+    return Scala.stream(((WriteTaskResult) result).summary().stats())
+        .mapToLong(stats -> stats instanceof BasicWriteTaskStats basic ? basic.numBytes() : 0)
+        .sum();
+  }
+
+  private static final class OnlyMessage
+      extends AbstractFunction1<scala.collection.Iterator<WriterCommitMessage>, WriterCommitMessage>
+      implements Serializable {
+    private static final long serialVersionUID = 1;
+
+    @Override
+    public WriterCommitMessage apply(scala.collection.Iterator<WriterCommitMessage> messages) {
+      return messages.next();
+    }
+  }
+
+  /** Unlike {@code parallelize}, this asks no class to be registered with Kryo. */
+  private static final class Results extends RDD<WriterCommitMessage> {
+    private static final long serialVersionUID = 1;
+
+    private record Result(int index, WriterCommitMessage message) implements Partition {}
+
+    private final transient List<WriterCommitMessage> messages;
+
+    Results(RDD<WriterCommitMessage> write, List<WriterCommitMessage> messages) {
+      super(write.context(), Scala.<Dependency<?>>seq(List.of()), write.elementClassTag());
+      this.messages = messages;
+    }
+
+    @Override
+    public Partition[] getPartitions() {
+      return IntStream.range(0, messages.size())
+          .mapToObj(index -> new Result(index, messages.get(index)))
+          .toArray(Partition[]::new);
+    }
+
+    @Override
+    public scala.collection.Iterator<WriterCommitMessage> compute(
+        Partition partition, TaskContext task) {
+      return Scala.seqOf(((Result) partition).message()).iterator();
+    }
+  }
+}

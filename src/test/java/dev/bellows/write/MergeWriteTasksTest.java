@@ -1,0 +1,180 @@
+package dev.bellows.write;
+
+import java.util.ArrayList;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import java.util.List;
+import org.apache.spark.util.LongAccumulator;
+import org.apache.spark.sql.Row;
+import dev.bellows.testing.RuleFixture;
+import dev.bellows.rewrite.RuleName;
+import org.apache.spark.sql.SparkSession;
+import dev.bellows.testing.Tables;
+import org.apache.spark.TaskContext;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.expr;
+import static dev.bellows.write.Writes.SPLITS;
+import static dev.bellows.write.Writes.anyOrder;
+import static dev.bellows.write.Writes.inOrder;
+import static dev.bellows.write.Writes.splits;
+
+import dev.bellows.testing.RuleFixture.Program;
+import org.apache.spark.api.java.function.MapFunction;
+
+class MergeWriteTasksTest {
+  private static final String BY_PILOT = "as the first tasks wrote";
+
+  private final RuleFixture rule = Writes.fixture(RuleName.MergeWriteTasks);
+
+  @Test
+  void mergesCopyInOrderKeepingSeededValuesAndIds() {
+    Writes copy =
+        inOrder(
+                rule,
+                spark ->
+                    splits(spark)
+                        .selectExpr(
+                            "*",
+                            "rand(1)",
+                            "monotonically_increasing_id()",
+                            "spark_partition_id()",
+                            "input_file_name()"))
+            .applies();
+    assertThat(copy.stockFiles()).hasSize(SPLITS);
+    assertThat(copy.files()).hasSize(2);
+  }
+
+  @Test
+  void mergesFullyOnlyIfFilterKeepsAnEvenShare() {
+    assertThat(inOrder(rule, spark -> splits(spark).where("amount = 1")).applies().files())
+        .hasSize(2);
+    // On two tasks, one would do all the work.
+    Writes range = inOrder(rule, spark -> splits(spark).where("id < 6000")).applies();
+    assertThat(range.evidence()).contains("24 tasks become 11", BY_PILOT);
+  }
+
+  @Test
+  void sizesTasksByWhatTheFirstOnesWrote() {
+    // Each input file gives about 22 KB of text, four times its own size.
+    Program wide = spark -> splits(spark).selectExpr("id", "md5(string(id))");
+    Writes merged = inOrder(rule.with("spark.bellows.targetFileSize", "64k"), wide).applies();
+    assertThat(merged.evidence()).contains(BY_PILOT);
+    assertThat(merged.files().subList(3, merged.files().size()))
+        .allSatisfy(file -> assertThat(file.length()).isBetween(32_768L, 98_304L));
+
+    Writes left = inOrder(rule.with("spark.bellows.targetFileSize", "20k"), wide);
+    assertThat(left.declines(Schedule.FINE_AS_THEY_ARE).files()).hasSize(SPLITS);
+  }
+
+  @Test
+  void leavesCopyWhoseFilesAreFineWithoutPilot() {
+    Writes.atNoCost(rule.with("spark.bellows.targetFileSize", "3k"), Writes::splits)
+        .declines(Schedule.FINE_AS_THEY_ARE);
+  }
+
+  @Test
+  void runsUsersCodeOnceOnEnoughTasksAndUnderItsOwnPartitionId() {
+    List<LongAccumulator> calls = new ArrayList<>();
+    Writes rdd =
+        inOrder(
+                rule,
+                spark -> {
+                  LongAccumulator counter = spark.sparkContext().longAccumulator();
+                  calls.add(counter);
+                  MapFunction<Long, String> label =
+                      id -> {
+                        counter.add(1);
+                        TaskContext task = TaskContext.get();
+                        return id + " in " + task.partitionId() + " of " + task.numPartitions();
+                      };
+                  return Tables.opaque(spark.range(0, 300, 1, 30).map(label, Encoders.STRING()).toDF());
+                })
+            .applies();
+    assertThat(calls).extracting(LongAccumulator::value).containsExactly(300L, 300L);
+    assertThat(rdd.files()).hasSize(3 + 8);
+    inOrder(rule, spark -> Tables.opaque(spark.range(0, 40, 1, 4).toDF()))
+        .declines(Schedule.FINE_AS_THEY_ARE);
+  }
+
+  @Test
+  void mergesTheLastShufflesPartitions() {
+    RuleFixture uncoalesced =
+        rule.with("spark.sql.shuffle.partitions", "12")
+            .with("spark.sql.adaptive.coalescePartitions.minPartitionSize", "1")
+            .with("spark.sql.adaptive.coalescePartitions.minPartitionNum", "24");
+    Program totals = spark -> Tables.sales(spark).groupBy("customer").count();
+    Writes aggregate = anyOrder(uncoalesced, totals).applies();
+    assertThat(aggregate.stockFiles()).hasSize(12);
+    assertThat(aggregate.files()).hasSizeLessThanOrEqualTo(2);
+    inOrder(uncoalesced, spark -> Tables.sales(spark).orderBy(col("id").desc())).applies();
+
+    anyOrder(uncoalesced.with("spark.sql.adaptive.enabled", "false"), totals)
+        .declines(Schedule.USERS_SETTINGS);
+    anyOrder(uncoalesced, spark -> spark.range(900).hint("shuffle_hash").join(spark.range(900), "id"))
+        .declines(MergeWriteTasks.HOLDS_MEMORY);
+  }
+
+  @Test
+  void runsNoPilotAfterShuffleThatRetryCouldChange() {
+    anyOrder(
+            rule.with("spark.sql.shuffle.partitions", "20")
+                .with("spark.sql.adaptive.coalescePartitions.minPartitionSize", "1")
+                .with("spark.sql.adaptive.coalescePartitions.minPartitionNum", "40"),
+            spark ->
+                Tables.opaque(spark.range(0, 400, 1, 2).toDF())
+                    .distinct()
+                    .selectExpr("explode(array(id, -id))"))
+        .declines(Schedule.NO_EVIDENCE);
+  }
+
+  @Test
+  void mergesUnderTheSortOfPartitionedWrite() {
+    Writes constant =
+        anyOrder(rule, spark -> splits(spark).withColumn("day", expr("7")), "day").applies();
+    assertThat(constant.files()).hasSize(2);
+    Writes scattered =
+        anyOrder(rule.with("spark.bellows.excludedRules", "ClusterPartitionedWrite"), Writes::splits, "shop");
+    assertThat(scattered.applies().files()).hasSize(2 * 3);
+    anyOrder(rule, spark -> Tables.opaque(Tables.sales(spark)), "quarter")
+        .declines(MergeWriteTasks.MIXES_ORDER);
+  }
+
+  @Test
+  void leavesTheUsersLayout() {
+    List<Program> programs =
+        List.of(
+            spark -> fewRows(spark).sortWithinPartitions(col("id").desc()).cache().where("id > 1"),
+            spark -> fewRows(spark).sortWithinPartitions(col("id").desc()).localCheckpoint(),
+            spark -> Tables.opaque(fewRows(spark).coalesce(2)),
+            spark -> fewRows(spark).repartition(3, col("id")).selectExpr("id + 1"),
+            spark -> fewRows(spark).limit(1000));
+    programs.forEach(rows -> anyOrder(rule, rows).declines(WriteRewrite.USERS_LAYOUT));
+  }
+
+  @Test
+  void writesEmptyOutputWithItsHeader() {
+    for (String none : List.of("amount % 2 = 5", "false")) {
+      Writes empty =
+          Writes.of(
+              rule, (spark, path) -> splits(spark).where(none).write().option("header", true).csv(path));
+      assertThat(Writes.lines(empty.bellows())).containsExactly(":id,shop,amount");
+    }
+  }
+
+  @Test
+  void changesNothingInDryRunBelowFloorOrWithoutPlannedWrites() {
+    Writes dry = inOrder(rule.with("spark.bellows.dryRun", "true"), Writes::splits);
+    assertThat(dry.files()).hasSize(SPLITS);
+    assertThat(dry.result().decisions().get(0).reason()).endsWith(MergeWriteTasks.MAY_MERGE.text());
+    assertThat(inOrder(rule.with("spark.bellows.minBytes", "16m"), Writes::splits).files())
+        .hasSize(SPLITS);
+    inOrder(rule.with("spark.sql.optimizer.plannedWrite.enabled", "false"), MergeWriteTasksTest::fewRows)
+        .declines(WriteRewrite.NOT_PLANNED);
+  }
+
+  private static Dataset<Row> fewRows(SparkSession spark) {
+    return spark.range(0, 40, 1, 4).toDF();
+  }
+}
