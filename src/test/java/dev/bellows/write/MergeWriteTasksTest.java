@@ -57,14 +57,14 @@ class MergeWriteTasksTest {
 
   @Test
   void sizesTasksByWhatTheFirstOnesWrote() {
-    // Each input file gives about 22 KB of text, four times its own size.
-    Program wide = spark -> splits(spark).selectExpr("id", "md5(string(id))");
-    Writes merged = inOrder(rule.with("spark.bellows.targetFileSize", "64k"), wide).applies();
+    // Each input file gives about 9 KB of text, twice its own size.
+    Program wide = spark -> splits(spark).selectExpr("id", "left(md5(string(id)), 12)");
+    Writes merged = inOrder(rule.with("spark.bellows.targetFileSize", "32k"), wide).applies();
     assertThat(merged.evidence()).contains(BY_PILOT);
     assertThat(merged.files().subList(3, merged.files().size()))
-        .allSatisfy(file -> assertThat(file.length()).isBetween(32_768L, 98_304L));
+        .allSatisfy(file -> assertThat(file.length()).isBetween(16_384L, 49_152L));
 
-    Writes left = inOrder(rule.with("spark.bellows.targetFileSize", "20k"), wide);
+    Writes left = inOrder(rule.with("spark.bellows.targetFileSize", "10k"), wide);
     assertThat(left.declines(Schedule.FINE_AS_THEY_ARE).files()).hasSize(SPLITS);
   }
 
