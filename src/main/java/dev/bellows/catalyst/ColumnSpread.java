@@ -1,23 +1,23 @@
 package dev.bellows.catalyst;
 
-import java.util.ArrayList;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
-import java.util.Collections;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.parquet.column.page.DictionaryPageReadStore;
-import org.apache.hadoop.fs.FileStatus;
-import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import java.util.Optional;
-import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
-import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.parquet.column.EncodingStats;
 import org.apache.parquet.column.page.DictionaryPage;
+import org.apache.parquet.column.page.DictionaryPageReadStore;
 import org.apache.parquet.column.statistics.Statistics;
+import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 
 /**
  * How the values of a Parquet column lie in a table, by the metadata of a few row groups.
@@ -79,7 +79,8 @@ public record ColumnSpread(boolean mixed, boolean inRuns, double distinct) {
       boolean inRuns = ranges.size() > 1;
       for (int i = 0; i < ranges.size(); i++) {
         for (Statistics<?> other : ranges.subList(0, i)) {
-          int gap = Math.max(startAfterEnd(ranges.get(i), other), startAfterEnd(other, ranges.get(i)));
+          int gap =
+              Math.max(startAfterEnd(ranges.get(i), other), startAfterEnd(other, ranges.get(i)));
           mixed &= gap <= 0;
           inRuns &= gap >= 0;
         }

@@ -1,5 +1,4 @@
 package dev.bellows.catalyst;
-import org.apache.spark.sql.execution.datasources.TextBasedFileFormat;
 
 import java.io.IOException;
 import java.util.Collections;
@@ -14,6 +13,7 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.orc.OrcFile;
 import org.apache.orc.Reader;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.TextBasedFileFormat;
 import org.apache.spark.sql.execution.datasources.orc.OrcFileFormat;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 

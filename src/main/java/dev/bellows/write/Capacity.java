@@ -1,10 +1,10 @@
 package dev.bellows.write;
 
-import java.util.List;
 import dev.bellows.catalyst.Scala;
+import java.util.List;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
-import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.status.api.v1.ExecutorSummary;
 
 /**

@@ -1,37 +1,33 @@
 package dev.bellows.write;
 
-import org.apache.spark.sql.catalyst.expressions.Alias;
-import java.util.ArrayList;
-import org.apache.spark.sql.catalyst.expressions.Ascending$;
-import dev.bellows.catalyst.Bytes;
-import org.apache.spark.sql.catalyst.plans.physical.ClusteredDistribution;
-import java.util.stream.Collectors;
-import org.apache.spark.sql.catalyst.expressions.Empty2Null;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.InternalRow;
-import java.util.List;
-import java.util.Locale;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import scala.Option;
-import java.util.Optional;
-import dev.bellows.rewrite.Outcome;
-import org.apache.spark.sql.execution.ProjectExec;
-import org.apache.spark.rdd.RDD;
-import dev.bellows.rewrite.Reason;
-import dev.bellows.catalyst.RowPlacement;
-import dev.bellows.rewrite.RuleName;
-import dev.bellows.catalyst.Scala;
-import org.apache.spark.sql.execution.SortExec;
-import org.apache.spark.sql.catalyst.expressions.SortOrder;
-import org.apache.spark.sql.catalyst.expressions.SortOrder$;
-import org.apache.spark.sql.execution.SparkPlan;
-import dev.bellows.catalyst.Trees;
-import org.apache.spark.sql.catalyst.plans.logical.Union;
-import dev.bellows.catalyst.UserChecks;
-import org.apache.spark.sql.catalyst.plans.logical.Window;
 import static dev.bellows.rewrite.Outcome.applied;
 import static dev.bellows.rewrite.Outcome.declined;
 import static dev.bellows.rewrite.Outcome.skipped;
+
+import dev.bellows.catalyst.Bytes;
+import dev.bellows.catalyst.RowPlacement;
+import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.Trees;
+import dev.bellows.catalyst.UserChecks;
+import dev.bellows.rewrite.Outcome;
+import dev.bellows.rewrite.Reason;
+import dev.bellows.rewrite.RuleName;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Ascending$;
+import org.apache.spark.sql.catalyst.expressions.Empty2Null;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.catalyst.expressions.SortOrder$;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
+import org.apache.spark.sql.catalyst.plans.logical.Window;
+import org.apache.spark.sql.execution.SortExec;
+import org.apache.spark.sql.execution.SparkPlan;
+
 /**
  * Gathers the rows of each directory partition before they are written, if they are scattered.
  *
@@ -56,6 +52,8 @@ final class ClusterPartitionedWrite extends WriteRewrite {
   static final Reason NOT_SCATTERED = new Reason("the rows are already grouped by partition value");
   static final Reason FILES_ARE_FINE =
       new Reason("the files are large enough that a shuffle would cost more than it saves");
+  static final Reason MAY_NOT_RUN =
+      new Reason("the output exists, and the save mode then runs no query");
   static final Reason NO_ROOM = new Reason("the executors' disks may not hold the shuffle");
 
   /** So that few values share a reducer with a frequent one, and are cut into files with it. */
@@ -89,6 +87,9 @@ final class ClusterPartitionedWrite extends WriteRewrite {
     KeyBounds bounds = staged ? KeyBounds.NONE : KeyBounds.of(query, write.keys());
     if (bounds.showsGroups() || isShuffledByKeys(write)) {
       return declined(NOT_SCATTERED, write.subject());
+    }
+    if (write.mayNotRun()) {
+      return declined(MAY_NOT_RUN, write.subject());
     }
     return (staged
             ? KeyRows.fromShuffle(write.rows(), write.keys())
@@ -162,7 +163,8 @@ final class ClusterPartitionedWrite extends WriteRewrite {
       return declined(FILES_ARE_FINE, write.subject());
     }
     Capacity capacity = Capacity.of(write.session().sparkContext());
-    int branches = 1 + Trees.nodesOf(Union.class, input).mapToInt(all -> all.children().size() - 1).sum();
+    int branches =
+        1 + Trees.nodesOf(Union.class, input).mapToInt(all -> all.children().size() - 1).sum();
     KeySample sample = KeySample.take(keys, branches, capacity.cores());
     // The sample may have missed a branch of a union that filters less.
     double shuffled = read * (branches > 1 ? Math.max(1, sample.growth()) : sample.growth());
@@ -183,12 +185,21 @@ final class ClusterPartitionedWrite extends WriteRewrite {
     if (shuffled / capacity.hosts() > sample.leastFreeDisk()) {
       return declined(NO_ROOM, write.subject(), evidence);
     }
-    int reducers = (int) Math.min(MAX_REDUCERS, REDUCERS_PER_VALUE * sample.values());
-    return applied(
-        () -> clustered(write, Math.max(reducers, write.conf().numShufflePartitions())),
-        CLUSTERED,
-        write.subject(),
-        evidence);
+    int reducers = reducers(write, sample, shuffled, capacity);
+    return applied(() -> clustered(write, reducers), CLUSTERED, write.subject(), evidence);
+  }
+
+  /** More reducers make a slower shuffle, and matter only if one of them will be cut. */
+  private static int reducers(
+      FinalWrite write, KeySample sample, double shuffled, Capacity capacity) {
+    int usual = write.conf().numShufflePartitions();
+    double largest = Math.max(sample.largestShare(), 1.0 / usual);
+    boolean willBeCut =
+        largest > 0.5 / capacity.mostCores()
+            || largest * shuffled > write.settings().targetFileSize();
+    return willBeCut
+        ? (int) Math.max(usual, Math.min(MAX_REDUCERS, REDUCERS_PER_VALUE * sample.values()))
+        : usual;
   }
 
   private static SparkPlan clustered(FinalWrite write, int reducers) {

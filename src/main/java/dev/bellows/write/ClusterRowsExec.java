@@ -1,29 +1,30 @@
 package dev.bellows.write;
 
+import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.SparkLine;
+import dev.bellows.catalyst.Trees;
+import dev.bellows.rewrite.Settings;
 import java.util.ArrayList;
 import java.util.Arrays;
-import org.apache.spark.sql.execution.CoalescedPartitionSpec;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.InternalRow;
 import java.util.List;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.MapOutputStatistics;
-import scala.Option;
-import org.apache.spark.sql.execution.PartialReducerPartitionSpec;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.RebalancePartitions;
 import org.apache.spark.sql.catalyst.rules.Rule;
-import org.apache.spark.sql.internal.SQLConf;
-import dev.bellows.catalyst.Scala;
-import scala.collection.immutable.Seq;
-import dev.bellows.rewrite.Settings;
-import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
+import org.apache.spark.sql.execution.CoalescedPartitionSpec;
+import org.apache.spark.sql.execution.PartialReducerPartitionSpec;
 import org.apache.spark.sql.execution.ShufflePartitionSpec;
-import org.apache.spark.sql.execution.adaptive.ShufflePartitionsUtil$;
-import dev.bellows.catalyst.SparkLine;
 import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.SparkSession;
-import dev.bellows.catalyst.Trees;
+import org.apache.spark.sql.execution.adaptive.ShufflePartitionsUtil$;
+import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
+import org.apache.spark.sql.internal.SQLConf;
+import scala.Option;
+import scala.collection.immutable.Seq;
+
 /**
  * Shuffles rows by their partition values, and reads the result in tasks of like size. Small values
  * share a task, and a large one is cut by the map tasks that its rows came from.
@@ -69,7 +70,7 @@ public final class ClusterRowsExec extends WriteNode {
     long perCore = Arrays.stream(sizes).sum() / Capacity.of(sparkContext()).cores();
     long share = Math.max(1, Math.max(perCore, target / FinalWrite.SMALLEST_FRACTION));
     long piece = Math.min(share, target);
-    double largestWhole = Math.min(share, (double) TARGETS_KEPT_WHOLE * target);
+    double largestWhole = Math.min((double) share, (double) TARGETS_KEPT_WHOLE * target);
 
     List<ShufflePartitionSpec> tasks = new ArrayList<>();
     int start = 0;
@@ -97,7 +98,8 @@ public final class ClusterRowsExec extends WriteNode {
   /** Empty if the reducer's rows cannot be cut, as when they all came from one map task. */
   private static List<PartialReducerPartitionSpec> cut(int shuffle, int reducer, long bytes) {
     ShufflePartitionsUtil$ spark = ShufflePartitionsUtil$.MODULE$;
-    var pieces = spark.createSkewPartitionSpecs(shuffle, reducer, bytes, spark.SMALL_PARTITION_FACTOR());
+    var pieces =
+        spark.createSkewPartitionSpecs(shuffle, reducer, bytes, spark.SMALL_PARTITION_FACTOR());
     return pieces.isDefined() ? Scala.list(pieces.get()) : List.of();
   }
 

@@ -1,30 +1,34 @@
 package dev.bellows.write;
 
-import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
-import org.apache.spark.sql.execution.command.DataWritingCommandExec;
 import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.FileContent;
-import org.apache.hadoop.fs.FileSystem;
 import dev.bellows.catalyst.Inputs;
-import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
-import java.util.List;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalQueryStage;
-import scala.Option;
-import java.util.Optional;
-import org.apache.spark.sql.internal.SQLConf;
 import dev.bellows.catalyst.SafeExpressions;
 import dev.bellows.catalyst.Scala;
-import dev.bellows.rewrite.Settings;
-import org.apache.spark.sql.catalyst.plans.logical.Sort;
-import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.execution.datasources.text.TextFileFormat;
 import dev.bellows.catalyst.Trees;
+import dev.bellows.rewrite.Settings;
+import java.io.IOException;
 import java.net.URI;
+import java.util.List;
+import java.util.Optional;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalQueryStage;
+import org.apache.spark.sql.catalyst.plans.logical.Sort;
+import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.command.DataWritingCommandExec;
+import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 import org.apache.spark.sql.execution.datasources.WriteFiles;
 import org.apache.spark.sql.execution.datasources.WriteFilesExec;
+import org.apache.spark.sql.execution.datasources.text.TextFileFormat;
+import org.apache.spark.sql.internal.SQLConf;
+import scala.Option;
+
 /**
  * A write to files, as it stands when only its last stage is left to run.
  *
@@ -78,7 +82,8 @@ record FinalWrite(
 
   /** The partition columns whose values come from the rows. */
   List<Attribute> keys() {
-    List<String> fixed = Scala.stream(files.staticPartitions().keys()).map(FileContent::folded).toList();
+    List<String> fixed =
+        Scala.stream(files.staticPartitions().keys()).map(FileContent::folded).toList();
     return Scala.stream(files.partitionColumns())
         .filter(column -> !fixed.contains(FileContent.folded(column.name())))
         .toList();
@@ -116,6 +121,22 @@ record FinalWrite(
 
   boolean isBelowFloor() {
     return Inputs.bytes(query()).orElse(Long.MAX_VALUE) < settings().minBytes();
+  }
+
+  /** Whether the save mode will skip or refuse the write. */
+  boolean mayNotRun() {
+    if (!(command.cmd() instanceof InsertIntoHadoopFsRelationCommand insert)
+        || insert.mode() == SaveMode.Append
+        || insert.mode() == SaveMode.Overwrite) {
+      return false;
+    }
+    Path path = insert.outputPath();
+    try {
+      return path.getFileSystem(session.sessionState().newHadoopConfWithOptions(insert.options()))
+          .exists(path);
+    } catch (IOException reportedByTheWrite) {
+      return true;
+    }
   }
 
   /** The step that writes, with what earlier rules put on top of it. */

@@ -1,13 +1,14 @@
 package dev.bellows.write;
 
-import org.apache.spark.sql.catalyst.expressions.Attribute;
 import dev.bellows.catalyst.ColumnSpread;
-import java.util.List;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import java.util.Optional;
-import org.apache.spark.sql.catalyst.plans.logical.Project;
 import dev.bellows.catalyst.Trees;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
+
 /**
  * What a write's partition values are known to be without a sample.
  *
@@ -44,7 +45,7 @@ record KeyBounds(boolean showsGroups, double mostValues) {
             && Trees.nodes(query, operator -> operator != source.scan())
                 .allMatch(Project.class::isInstance);
     double values = spreads.stream().mapToDouble(ColumnSpread::distinct).reduce(1, (a, b) -> a * b);
-    
+
     return Optional.of(
         new KeyBounds(
             keys.keepRuns() && spreads.stream().allMatch(ColumnSpread::inRuns),

@@ -1,26 +1,27 @@
 package dev.bellows.write;
-import org.apache.spark.sql.catalyst.expressions.Alias;
-import scala.Option;
 
-import org.apache.spark.sql.execution.adaptive.AQEShuffleReadExec;
+import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.Trees;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.optimizer.ColumnPruning;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.execution.ColumnarToRowExec;
 import org.apache.spark.sql.execution.CommandExecutionMode;
-import org.apache.spark.sql.catalyst.InternalRow;
-import java.util.List;
 import org.apache.spark.sql.execution.LocalLimitExec;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.expressions.NamedExpression;
-import java.util.Optional;
-import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.execution.ProjectExec;
-import org.apache.spark.rdd.RDD;
-import dev.bellows.catalyst.Scala;
-import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
 import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.SparkSession;
-import dev.bellows.catalyst.Trees;
+import org.apache.spark.sql.execution.adaptive.AQEShuffleReadExec;
+import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
+import scala.Option;
+
 /** Finds a cheap way to see the partition values that each task of a write will meet. */
 final class KeyRows {
   private static final int ROWS_READ_PER_TASK = KeySample.ROWS_READ_PER_TASK;
@@ -64,10 +65,20 @@ final class KeyRows {
   private static RDD<InternalRow> firstKeys(Keys keys, SparkPlan shuffle) {
     List<NamedExpression> columns =
         keys.values().stream()
-            .map(key -> (NamedExpression) new Alias(key, "key", NamedExpression.newExprId(), Scala.seq(List.of()), Option.empty(), Scala.seq(List.of())))
+            .map(
+                key ->
+                    (NamedExpression)
+                        new Alias(
+                            key,
+                            "key",
+                            NamedExpression.newExprId(),
+                            Scala.seq(List.of()),
+                            Option.empty(),
+                            Scala.seq(List.of())))
             .toList();
     SparkPlan rows = shuffle.supportsColumnar() ? new ColumnarToRowExec(shuffle) : shuffle;
-    return new ProjectExec(Scala.seq(columns), new LocalLimitExec(ROWS_READ_PER_TASK, rows)).execute();
+    return new ProjectExec(Scala.seq(columns), new LocalLimitExec(ROWS_READ_PER_TASK, rows))
+        .execute();
   }
 
   private static Optional<LogicalPlan> limited(LogicalPlan operator) {

@@ -1,20 +1,18 @@
 package dev.bellows.write;
 
-import java.util.Arrays;
-import java.util.Collections;
-import java.util.stream.Collectors;
 import java.io.File;
-import java.util.HashSet;
-import java.util.stream.IntStream;
-import org.apache.spark.sql.catalyst.InternalRow;
-import java.util.Iterator;
-import java.util.List;
-import org.apache.spark.rdd.RDD;
 import java.io.Serializable;
-import java.util.Set;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
-import org.apache.spark.api.java.function.FlatMapFunction;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.InternalRow;
 
 /** How a write's partition values are spread over its tasks, seen in the first rows of a few. */
 record KeySample(int tasks, List<Seen> sampled) {
@@ -29,20 +27,21 @@ record KeySample(int tasks, List<Seen> sampled) {
   /**
    * What one task met.
    *
-   * @param values hashes, so that no value leaves its executor
+   * @param values the rows of each value's hash, so that no value leaves its executor
    * @param growth rows made for each row read
    * @param freeDisk the bytes free where the executor keeps shuffles
    */
-  record Seen(Set<Integer> values, double growth, long freeDisk) implements Serializable {}
+  record Seen(Map<Integer, Integer> values, double growth, long freeDisk) implements Serializable {}
 
   /** Runs one wave of tasks, or more for a union, whose branches may be unlike each other. */
   static KeySample take(RDD<InternalRow> keys, int branches, int cores) {
     int tasks = keys.getNumPartitions();
     int count = Math.min(tasks, Math.min(Math.max(MIN_TASKS * branches, cores), MAX_SAMPLED_TASKS));
-    int[] evenlySpaced =
-        IntStream.range(0, count).map(i -> (2 * i + 1) * tasks / (2 * count)).toArray();
-    List<Seen>[] seen = keys.toJavaRDD().mapPartitions(new Look()).collectPartitions(evenlySpaced);
-    return new KeySample(tasks, Arrays.stream(seen).flatMap(List::stream).toList());
+    List<Integer> evenlySpaced =
+        IntStream.range(0, count).mapToObj(i -> (2 * i + 1) * tasks / (2 * count)).toList();
+    Map<Integer, Seen> seen = new ConcurrentHashMap<>();
+    RunningJob.submit(keys, new Look(), evenlySpaced, seen::put).await();
+    return new KeySample(tasks, List.copyOf(seen.values()));
   }
 
   double valuesPerTask() {
@@ -69,7 +68,20 @@ record KeySample(int tasks, List<Seen> sampled) {
   }
 
   long values() {
-    return sampled.stream().flatMap(task -> task.values().stream()).distinct().count();
+    return rowsByValue().size();
+  }
+
+  /** The share of the rows that have the most frequent value. */
+  double largestShare() {
+    var rows = rowsByValue().values().stream().mapToInt(Integer::intValue).summaryStatistics();
+    return (double) rows.getMax() / rows.getSum();
+  }
+
+  private Map<Integer, Integer> rowsByValue() {
+    Map<Integer, Integer> rows = new HashMap<>();
+    sampled.forEach(
+        task -> task.values().forEach((value, n) -> rows.merge(value, n, Integer::sum)));
+    return rows;
   }
 
   private long files() {
@@ -80,27 +92,27 @@ record KeySample(int tasks, List<Seen> sampled) {
     return files() - values();
   }
 
-  private static final class Look implements FlatMapFunction<Iterator<InternalRow>, Seen> {
+  private static final class Look implements RunningJob.Work<InternalRow, Seen> {
     private static final long serialVersionUID = 1;
 
     @Override
-    public Iterator<Seen> call(Iterator<InternalRow> rows) {
-      Set<Integer> hashes = new HashSet<>();
+    public Seen apply(scala.collection.Iterator<InternalRow> rows) {
+      Map<Integer, Integer> hashes = new HashMap<>();
       int made = 0;
       try {
         for (; made < ROWS_MADE_PER_TASK && rows.hasNext(); made++) {
-          hashes.add(rows.next().hashCode());
+          hashes.merge(rows.next().hashCode(), 1, Integer::sum);
         }
       } catch (Exception badRowOrFile) {
         // The write itself meets the same error, and reports it as stock Spark does.
-        return Collections.emptyIterator();
+        return new Seen(Map.of(), 1, freeDisk());
       }
       // A scan counts whole batches; a local table and a shuffle count nothing.
       long read =
           Math.min(
               TaskContext.get().taskMetrics().inputMetrics().recordsRead(), ROWS_READ_PER_TASK);
       double growth = read == 0 ? 1 : (double) made / read;
-      return List.of(new Seen(hashes, growth, freeDisk())).iterator();
+      return new Seen(hashes, growth, freeDisk());
     }
 
     /** Folders that report the same total size are taken to share a disk. */

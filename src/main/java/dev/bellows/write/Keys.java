@@ -1,22 +1,23 @@
 package dev.bellows.write;
 
+import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.Trees;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Empty2Null;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import org.apache.spark.sql.catalyst.expressions.Month;
-import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.Quarter;
-import org.apache.spark.sql.catalyst.plans.QueryPlan;
-import dev.bellows.catalyst.Scala;
-import dev.bellows.catalyst.Trees;
 import org.apache.spark.sql.catalyst.expressions.TruncInstant;
 import org.apache.spark.sql.catalyst.expressions.Year;
+import org.apache.spark.sql.catalyst.plans.QueryPlan;
+
 /** The partition columns of a write, as expressions over what an operator further down reads. */
 record Keys(List<Expression> values) {
   /** Inlining doubles an expression at each step of a chain such as {@code x + x}. */

@@ -1,17 +1,18 @@
 package dev.bellows.write;
 
-import org.apache.spark.rdd.CoalescedRDD;
+import dev.bellows.catalyst.Trees;
 import java.util.Comparator;
-import org.apache.spark.sql.execution.ExternalRDD;
+import org.apache.spark.rdd.CoalescedRDD;
+import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.execution.LogicalRDD;
 import org.apache.spark.sql.catalyst.plans.logical.Offset;
-import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.plans.logical.RebalancePartitions;
 import org.apache.spark.sql.catalyst.plans.logical.RepartitionOperation;
 import org.apache.spark.sql.catalyst.plans.logical.Sort;
-import dev.bellows.catalyst.Trees;
+import org.apache.spark.sql.execution.ExternalRDD;
+import org.apache.spark.sql.execution.LogicalRDD;
+
 /** What the user has said about the rows of each file, from the least to the most. */
 enum Layout {
   FREE,

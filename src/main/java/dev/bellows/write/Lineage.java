@@ -1,15 +1,16 @@
 package dev.bellows.write;
 
+import dev.bellows.catalyst.Scala;
 import java.util.ArrayList;
-import org.apache.spark.Dependency;
 import java.util.HashSet;
 import java.util.List;
-import org.apache.spark.NarrowDependency;
-import org.apache.spark.rdd.RDD;
-import dev.bellows.catalyst.Scala;
 import java.util.Set;
-import org.apache.spark.ShuffleDependency;
 import java.util.stream.Stream;
+import org.apache.spark.Dependency;
+import org.apache.spark.NarrowDependency;
+import org.apache.spark.ShuffleDependency;
+import org.apache.spark.rdd.RDD;
+
 /** Facts about the RDDs that run in the same tasks as a given one. */
 final class Lineage {
   private Lineage() {}

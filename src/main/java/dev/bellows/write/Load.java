@@ -1,36 +1,37 @@
 package dev.bellows.write;
-import org.apache.spark.sql.execution.SparkPlan;
 
-import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
-import org.apache.spark.sql.catalyst.expressions.Alias;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
 import dev.bellows.catalyst.ColumnSpread;
 import dev.bellows.catalyst.EquiKey;
-import org.apache.spark.sql.catalyst.expressions.Expression;
 import dev.bellows.catalyst.FileContent;
-import org.apache.spark.sql.catalyst.plans.logical.Filter;
-import org.apache.spark.sql.catalyst.expressions.HashExpression;
 import dev.bellows.catalyst.Inputs;
-import org.apache.spark.sql.catalyst.expressions.IsNotNull;
-import org.apache.spark.sql.catalyst.plans.logical.Join;
-import org.apache.spark.sql.catalyst.plans.LeftOuter$;
-import java.util.List;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalQueryStage;
-import java.util.Optional;
 import dev.bellows.catalyst.PassThroughNode;
-import org.apache.spark.sql.catalyst.expressions.Pmod;
-import org.apache.spark.sql.catalyst.plans.logical.Project;
-import org.apache.spark.sql.catalyst.expressions.Remainder;
 import dev.bellows.catalyst.SafeExpressions;
 import dev.bellows.catalyst.Scala;
-import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
-import org.apache.spark.sql.catalyst.plans.logical.Sort;
-import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import dev.bellows.catalyst.Trees;
-import org.apache.spark.sql.catalyst.plans.logical.Union;
 import dev.bellows.catalyst.UserChecks;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.HashExpression;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
+import org.apache.spark.sql.catalyst.expressions.Pmod;
+import org.apache.spark.sql.catalyst.expressions.Remainder;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.catalyst.plans.LeftOuter$;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalQueryStage;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.Sort;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.plans.logical.Window;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
+
 /** What is known about the work of a write's last stage, before it runs. */
 enum Load {
   /** Each byte read costs about the same, and little. */
@@ -75,7 +76,8 @@ enum Load {
     if (operator instanceof LogicalQueryStage stage) {
       return isShuffled(stage) && !UserChecks.inOperator(stage.logicalPlan());
     }
-    Optional<Source> source = Source.at(operator).filter(scan -> Inputs.files(scan.leaf()).isPresent());
+    Optional<Source> source =
+        Source.at(operator).filter(scan -> Inputs.files(scan.leaf()).isPresent());
     if (source.isPresent()) {
       return keepsEvenShare(source.get());
     }
@@ -99,7 +101,8 @@ enum Load {
   }
 
   private static boolean isShuffled(LogicalQueryStage stage) {
-    return Trees.nodes((SparkPlan) stage.physicalPlan()).anyMatch(ShuffleQueryStageExec.class::isInstance);
+    return Trees.nodes((SparkPlan) stage.physicalPlan())
+        .anyMatch(ShuffleQueryStageExec.class::isInstance);
   }
 
   private static boolean readsOnlyStages(LogicalPlan plan) {

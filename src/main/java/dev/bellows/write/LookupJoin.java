@@ -33,7 +33,11 @@ record LookupJoin(Join join, boolean streamsLeft) {
       return Optional.empty();
     }
     return Stream.of(new LookupJoin(join, true), new LookupJoin(join, false))
-        .filter(lookup -> lookup.suitsJoinType() && lookup.suitsHint() && lookup.lookupBytes() <= lookup.streamedBytes())
+        .filter(
+            lookup ->
+                lookup.suitsJoinType()
+                    && lookup.suitsHint()
+                    && lookup.lookupBytes() <= lookup.streamedBytes())
         .findFirst();
   }
 
@@ -46,7 +50,8 @@ record LookupJoin(Join join, boolean streamsLeft) {
    * left out, and its columns with it.
    */
   LogicalPlan streaming(LogicalPlan rows) {
-    if (lookupBytes() > Math.min(join.conf().autoBroadcastJoinThreshold(), streamedBytes() / MIN_SIZE_RATIO)) {
+    if (lookupBytes()
+        > Math.min(join.conf().autoBroadcastJoinThreshold(), streamedBytes() / MIN_SIZE_RATIO)) {
       return rows;
     }
     return new Join(

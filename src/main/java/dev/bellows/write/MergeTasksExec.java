@@ -1,9 +1,10 @@
 package dev.bellows.write;
 
-import org.apache.spark.sql.catalyst.InternalRow;
 import java.util.List;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.SparkPlan;
+
 /** Where the rows of neighbouring partitions are joined, if {@link ScheduleWriteExec} says so. */
 public final class MergeTasksExec extends WriteNode {
   private static final long serialVersionUID = 1;

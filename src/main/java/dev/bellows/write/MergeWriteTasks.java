@@ -1,19 +1,21 @@
 package dev.bellows.write;
 
-import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
-import org.apache.spark.sql.catalyst.plans.logical.Join;
+import static dev.bellows.rewrite.Outcome.applied;
+import static dev.bellows.rewrite.Outcome.appliedSilently;
+import static dev.bellows.rewrite.Outcome.declined;
+import static dev.bellows.rewrite.Outcome.skipped;
+
+import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Outcome;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.RuleName;
-import dev.bellows.catalyst.Scala;
-import org.apache.spark.sql.execution.joins.ShuffledHashJoinExec;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
-import dev.bellows.catalyst.Trees;
-import static dev.bellows.rewrite.Outcome.applied;
-import static dev.bellows.rewrite.Outcome.declined;
-import static dev.bellows.rewrite.Outcome.skipped;
-import static dev.bellows.rewrite.Outcome.appliedSilently;
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
+import org.apache.spark.sql.execution.joins.ShuffledHashJoinExec;
+
 /**
  * Lets one task write the rows of several neighbours, one after the other, if their files would be
  * small.

@@ -1,17 +1,18 @@
 package dev.bellows.write;
 
+import dev.bellows.catalyst.Scala;
 import java.util.ArrayList;
 import java.util.Arrays;
-import org.apache.spark.Dependency;
-import org.apache.spark.sql.catalyst.InternalRow;
 import java.util.List;
+import java.util.function.Supplier;
+import org.apache.spark.Dependency;
 import org.apache.spark.NarrowDependency;
 import org.apache.spark.Partition;
-import org.apache.spark.rdd.RDD;
-import dev.bellows.catalyst.Scala;
-import scala.collection.immutable.Seq;
-import java.util.function.Supplier;
 import org.apache.spark.TaskContext;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.InternalRow;
+import scala.collection.immutable.Seq;
+
 /**
  * Starts as its input, partition for partition. A partition whose task has not been submitted can
  * then be made to stand for a run of the input's, which it reads in order.
@@ -34,7 +35,8 @@ final class MergedRdd extends RDD<InternalRow> {
   }
 
   static MergedRdd over(RDD<InternalRow> input) {
-    return new MergedRdd(input, Arrays.stream(input.partitions()).map(Slot::new).toArray(Slot[]::new));
+    return new MergedRdd(
+        input, Arrays.stream(input.partitions()).map(Slot::new).toArray(Slot[]::new));
   }
 
   RDD<InternalRow> input() {

@@ -1,18 +1,18 @@
 package dev.bellows.write;
 
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.URI;
+import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FSDataOutputStream;
-import java.io.FileNotFoundException;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
-import java.io.IOException;
-import java.util.Map;
-import java.io.OutputStream;
 import org.apache.hadoop.fs.Path;
-import java.net.URI;
-import java.util.UUID;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.util.Progressable;
 
@@ -27,7 +27,8 @@ public final class NullFileSystem extends FileSystem {
     Configuration conf = new Configuration(false);
     conf.setClassLoader(NullFileSystem.class.getClassLoader());
     conf.set("fs." + ROOT.getScheme() + ".impl", NullFileSystem.class.getName());
-    return new Path(FileSystem.get(ROOT, conf).getWorkingDirectory(), UUID.randomUUID() + extension);
+    return new Path(
+        FileSystem.get(ROOT, conf).getWorkingDirectory(), UUID.randomUUID() + extension);
   }
 
   @Override

@@ -1,22 +1,20 @@
 package dev.bellows.write;
 
-import scala.runtime.AbstractFunction1;
-import org.apache.spark.sql.execution.datasources.BasicWriteTaskStats;
-import scala.runtime.BoxedUnit;
-import java.util.stream.Collectors;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentSkipListMap;
-import org.apache.spark.Dependency;
-import java.util.stream.IntStream;
+import dev.bellows.catalyst.Scala;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.spark.Dependency;
 import org.apache.spark.Partition;
-import org.apache.spark.rdd.RDD;
-import dev.bellows.catalyst.Scala;
-import java.io.Serializable;
 import org.apache.spark.TaskContext;
-import org.apache.spark.sql.execution.datasources.WriteTaskResult;
+import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.apache.spark.sql.execution.datasources.BasicWriteTaskStats;
+import org.apache.spark.sql.execution.datasources.WriteTaskResult;
+
 /**
  * Runs the first tasks of a write to learn how large their files are. Those files are part of the
  * output, so no row is computed twice, and the rest is submitted before a core falls idle.
@@ -27,7 +25,7 @@ final class Pilot implements AutoCloseable {
   private final Map<Integer, WriterCommitMessage> results = new ConcurrentSkipListMap<>();
   private final CompletableFuture<Boolean> heardEnough = new CompletableFuture<>();
   private final int enough;
-  private final RunningJob<Boolean> job;
+  private final RunningJob<?> job;
 
   Pilot(RDD<WriterCommitMessage> write, int cores) {
     this.write = write;
@@ -63,22 +61,17 @@ final class Pilot implements AutoCloseable {
     job.cancel();
   }
 
-  private RunningJob<Boolean> submit(int from, int to) {
-    return new RunningJob<>(
-        write
-            .context()
-            .submitJob(
-                write,
-                new OnlyMessage(),
-                Scala.<Object>seq(IntStream.range(from, to).boxed().toList()),
-                (position, result) -> {
-                  results.put(from + (Integer) position, result);
-                  if (results.size() >= enough) {
-                    heardEnough.complete(true);
-                  }
-                  return BoxedUnit.UNIT;
-                },
-                () -> true));
+  private RunningJob<?> submit(int from, int to) {
+    return RunningJob.submit(
+        write,
+        new OnlyMessage(),
+        IntStream.range(from, to).boxed().toList(),
+        (task, result) -> {
+          results.put(task, result);
+          if (results.size() >= enough) {
+            heardEnough.complete(true);
+          }
+        });
   }
 
   private static long bytesIn(WriterCommitMessage result) {
@@ -88,8 +81,7 @@ final class Pilot implements AutoCloseable {
   }
 
   private static final class OnlyMessage
-      extends AbstractFunction1<scala.collection.Iterator<WriterCommitMessage>, WriterCommitMessage>
-      implements Serializable {
+      implements RunningJob.Work<WriterCommitMessage, WriterCommitMessage> {
     private static final long serialVersionUID = 1;
 
     @Override

@@ -1,28 +1,29 @@
 package dev.bellows.write;
 
-import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import dev.bellows.catalyst.Inputs;
+import dev.bellows.catalyst.PassThroughNode;
+import dev.bellows.catalyst.RowPlacement;
+import dev.bellows.catalyst.SafeExpressions;
+import dev.bellows.catalyst.Trees;
+import org.apache.spark.sql.catalyst.catalog.HiveTableRelation;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Average;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Count;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Max;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Min;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Expand;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Generate;
-import org.apache.spark.sql.catalyst.catalog.HiveTableRelation;
-import dev.bellows.catalyst.Inputs;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.expressions.aggregate.Max;
-import org.apache.spark.sql.catalyst.expressions.aggregate.Min;
-import dev.bellows.catalyst.PassThroughNode;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Range;
-import dev.bellows.catalyst.RowPlacement;
-import dev.bellows.catalyst.SafeExpressions;
 import org.apache.spark.sql.catalyst.plans.logical.Sort;
-import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
-import dev.bellows.catalyst.Trees;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
+
 /** Tells whether a task that runs again, after its output was lost, makes the same rows. */
 final class Retries {
   private Retries() {}

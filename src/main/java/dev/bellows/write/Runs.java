@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.PriorityQueue;
+
 /** Cuts a row of tasks into runs of neighbours. Each task is given as its amount of work. */
 final class Runs {
   private Runs() {}

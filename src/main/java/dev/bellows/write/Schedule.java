@@ -1,35 +1,37 @@
 package dev.bellows.write;
-import scala.Function1;
-import java.io.Serializable;
 
-import java.util.Collections;
+import static dev.bellows.rewrite.Outcome.applied;
+import static dev.bellows.rewrite.Outcome.appliedSilently;
+import static dev.bellows.rewrite.Outcome.declined;
+import static dev.bellows.rewrite.Outcome.skipped;
+
+import dev.bellows.catalyst.Trees;
+import dev.bellows.catalyst.UserChecks;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Driver;
-import org.apache.spark.sql.catalyst.plans.logical.Filter;
-import java.util.List;
-import java.util.Locale;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.bellows.rewrite.Outcome;
-import org.apache.spark.rdd.PartitionPruningRDD;
-import org.apache.spark.sql.catalyst.plans.logical.Project;
-import org.apache.spark.rdd.RDD;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
-import org.apache.spark.sql.internal.SQLConf;
-import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
-import org.apache.spark.sql.execution.SparkPlan;
+import java.io.Serializable;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
-import dev.bellows.catalyst.Trees;
-import dev.bellows.catalyst.UserChecks;
+import org.apache.spark.rdd.PartitionPruningRDD;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
-import static dev.bellows.rewrite.Outcome.applied;
-import static dev.bellows.rewrite.Outcome.declined;
-import static dev.bellows.rewrite.Outcome.skipped;
-import static dev.bellows.rewrite.Outcome.appliedSilently;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
+import org.apache.spark.sql.internal.SQLConf;
+import org.jspecify.annotations.Nullable;
+import scala.Function1;
+
 /**
  * Merges the tasks of one write. Where the right number depends on how large the files come out, a
  * {@link Pilot} writes the first tasks as they are, and the rest are merged by what those wrote.
@@ -69,7 +71,9 @@ final class Schedule {
     decide(this::beforeAnyTask);
     Plan plan = awaitingPilot;
     if (plan == null) {
-      return taskCount == tasks.getNumPartitions() ? tasks : PartitionPruningRDD.create(tasks, new Below(taskCount));
+      return taskCount == tasks.getNumPartitions()
+          ? tasks
+          : PartitionPruningRDD.create(tasks, new Below(taskCount));
     }
     try (Pilot pilot = new Pilot(tasks, plan.budget.capacity().cores())) {
       Map<Integer, Long> written = pilot.awaitFirstFiles();
@@ -117,7 +121,9 @@ final class Schedule {
   private Plan plan(Optional<ShuffleExchangeExec> ownShuffle) {
     Optional<List<TaskInput>> inputs = TaskInput.allOf(rows.input());
     Load load =
-        inputs.isEmpty() ? Load.UNKNOWN : ownShuffle.isPresent() ? Load.EVEN : Load.of(write.query());
+        inputs.isEmpty()
+            ? Load.UNKNOWN
+            : ownShuffle.isPresent() ? Load.EVEN : Load.of(write.query());
     double sorted = 0;
     if (ownShuffle.isPresent()) {
       sorted = ownShuffle.get().runtimeStatistics().sizeInBytes().toDouble();
@@ -125,7 +131,11 @@ final class Schedule {
       boolean mayGrow =
           load == Load.UNKNOWN
               && !Trees.nodes(write.query())
-                  .allMatch(step -> step.children().isEmpty() || step instanceof Project || step instanceof Filter);
+                  .allMatch(
+                      step ->
+                          step.children().isEmpty()
+                              || step instanceof Project
+                              || step instanceof Filter);
       sorted = mayGrow ? Double.POSITIVE_INFINITY : Source.rawBytes(write.query(), write.session());
     }
     return new Plan(
@@ -141,7 +151,8 @@ final class Schedule {
   private boolean settingsFixPartitions(boolean ownShuffle) {
     SQLConf conf = write.conf();
     return conf.contains(SQLConf.ADVISORY_PARTITION_SIZE_IN_BYTES().key())
-        || !(ownShuffle || (conf.adaptiveExecutionEnabled() && conf.coalesceShufflePartitionsEnabled()));
+        || !(ownShuffle
+            || (conf.adaptiveExecutionEnabled() && conf.coalesceShufflePartitionsEnabled()));
   }
 
   /** Spark rolls back a job whose shuffle came out differently, but not the pilot before it. */
@@ -187,8 +198,11 @@ final class Schedule {
     }
 
     double ratioOf(Map<Integer, Long> bytesByTask) {
-      double read = bytesByTask.keySet().stream().mapToDouble(task -> inputs.get(task).bytes()).sum();
-      return read == 0 ? 1 : bytesByTask.values().stream().mapToDouble(Long::doubleValue).sum() / read;
+      double read =
+          bytesByTask.keySet().stream().mapToDouble(task -> inputs.get(task).bytes()).sum();
+      return read == 0
+          ? 1
+          : bytesByTask.values().stream().mapToDouble(Long::doubleValue).sum() / read;
     }
 
     int count(int first, double ratio) {
@@ -213,7 +227,8 @@ final class Schedule {
           },
           MERGED,
           write.subject(),
-          String.format(Locale.ROOT, "%,d tasks become %,d, sized %s", inputs.size(), count, basis));
+          String.format(
+              Locale.ROOT, "%,d tasks become %,d, sized %s", inputs.size(), count, basis));
     }
 
     private List<Double> work(int first) {

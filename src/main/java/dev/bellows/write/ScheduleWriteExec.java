@@ -2,9 +2,10 @@ package dev.bellows.write;
 
 import java.util.List;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.WriteFilesSpec;
-import org.apache.spark.sql.connector.write.WriterCommitMessage;
+
 /** Decides which tasks a write runs, once its partitions are known. */
 public final class ScheduleWriteExec extends WriteNode {
   private static final long serialVersionUID = 1;

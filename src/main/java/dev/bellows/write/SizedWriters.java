@@ -2,15 +2,16 @@ package dev.bellows.write;
 
 import dev.bellows.catalyst.Bytes;
 import java.io.IOException;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.util.LongAccumulator;
-import org.jspecify.annotations.Nullable;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.execution.datasources.OutputWriter;
 import org.apache.spark.sql.execution.datasources.OutputWriterFactory;
-import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.types.StructType;
-import org.apache.hadoop.mapreduce.TaskAttemptContext;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.util.LongAccumulator;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The writers of one task, which know when their file is full.
  *
@@ -36,6 +37,9 @@ final class SizedWriters extends OutputWriterFactory {
   /** The rows are probed again when they have grown by this factor, since data can change. */
   private static final int LONGEST_STEP = 8;
 
+  /** A task numbers its files with three digits, and their names should sort in order. */
+  private static final int MAX_SPLITS = 999;
+
   private final OutputWriterFactory format;
   private final long target;
   private final boolean columnar;
@@ -50,7 +54,7 @@ final class SizedWriters extends OutputWriterFactory {
   }
 
   boolean isFileFull() {
-    return current != null && current.raw >= current.full;
+    return current != null && current.raw >= current.full && splits.sum() < MAX_SPLITS;
   }
 
   @Override
@@ -114,8 +118,7 @@ final class SizedWriters extends OutputWriterFactory {
         // Some object stores show a file only once the job is committed.
         long bytes = lengthOf(new Path(closed.path()));
         if (bytes > 0) {
-          full = Math.max(1, (long) ((double) target / bytes * closed.raw));
-          nextStep = Long.MAX_VALUE;
+          closeAt((double) target / bytes * closed.raw);
         }
       } catch (IOException | RuntimeException leftToProbes) {
         full = Long.MAX_VALUE;
@@ -141,7 +144,8 @@ final class SizedWriters extends OutputWriterFactory {
       String path = NullFileSystem.newFile(format.getFileExtension(task)).toString();
       probe = format.newInstance(path, schema, task);
       probeStart = raw;
-      nextStep = raw + Math.max(raw / PROBE_DIVISOR, columnar ? Math.min(raw / 4, COLUMNAR_PROBE) : 0);
+      nextStep =
+          raw + Math.max(raw / PROBE_DIVISOR, columnar ? Math.min(raw / 4, COLUMNAR_PROBE) : 0);
     }
 
     private long endProbe(OutputWriter ended) throws IOException {
@@ -159,11 +163,16 @@ final class SizedWriters extends OutputWriterFactory {
     private void planBy(double bytesPerRawByte) {
       double end = FIRST_FILE * target / bytesPerRawByte;
       if (end <= 2.0 * raw) {
-        full = (long) end;
-        nextStep = Long.MAX_VALUE;
+        closeAt(end);
       } else {
         nextStep = (long) Math.min(0.75 * end, (double) LONGEST_STEP * raw);
       }
+    }
+
+    /** A columnar file larger than its rows is mostly footer, which fewer rows would not cure. */
+    private void closeAt(double end) {
+      full = Math.max((long) end, columnar ? target / 2 : 1);
+      nextStep = Long.MAX_VALUE;
     }
 
     private void giveUp() {

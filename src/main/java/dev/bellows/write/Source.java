@@ -1,27 +1,28 @@
 package dev.bellows.write;
 
-import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
-import java.util.Comparator;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.catalyst.expressions.Expression;
 import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.FileContent;
-import org.apache.hadoop.fs.FileStatus;
-import org.apache.spark.sql.catalyst.plans.logical.Filter;
-import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import dev.bellows.catalyst.Inputs;
+import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.StoredFiles;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
+import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LocalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalQueryStage;
-import java.util.Optional;
 import org.apache.spark.sql.catalyst.plans.logical.Range;
-import dev.bellows.catalyst.Scala;
-import org.apache.spark.sql.SparkSession;
-import dev.bellows.catalyst.StoredFiles;
-import java.util.stream.Stream;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.types.DataTypes;
+
 /** A leaf of a query, with the filter that stands directly on it. */
 record Source(LogicalPlan scan) {
   /** Assumed for compressed data that does not say how many rows it has. */
@@ -110,7 +111,9 @@ record Source(LogicalPlan scan) {
     List<CatalogTablePartition> partitions = StoredFiles.partitionsInCatalog(leaf(), session);
     return new Stored(
         StoredFiles.sampledBytes(partitions, session),
-        partitions.isEmpty() ? List.of() : StoredFiles.filesIn(partitions.get(0), session.sessionState().newHadoopConf()));
+        partitions.isEmpty()
+            ? List.of()
+            : StoredFiles.filesIn(partitions.get(0), session.sessionState().newHadoopConf()));
   }
 
   private Stream<Expression> conditions() {

@@ -1,21 +1,22 @@
 package dev.bellows.write;
 
-import org.apache.spark.util.AccumulatorV2;
 import dev.bellows.catalyst.Bytes;
-import dev.bellows.rewrite.Decision;
 import dev.bellows.catalyst.Executions;
+import dev.bellows.rewrite.Decision;
 import dev.bellows.rewrite.Journal;
-import java.util.List;
-import org.apache.spark.util.LongAccumulator;
-import java.util.Optional;
-import org.apache.spark.sql.catalyst.QueryPlanningTracker;
-import org.apache.spark.rdd.RDD;
 import dev.bellows.rewrite.RuleName;
-import org.apache.spark.sql.execution.SparkPlan;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.QueryPlanningTracker;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.WriteFilesSpec;
 import org.apache.spark.sql.execution.datasources.WriteJobDescription;
-import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.apache.spark.util.AccumulatorV2;
+import org.apache.spark.util.LongAccumulator;
+
 /** Hands Spark's writer a limit of rows for each file that follows the file's size. */
 public final class SplitFilesExec extends WriteNode {
   private static final long serialVersionUID = 1;
@@ -78,7 +79,7 @@ public final class SplitFilesExec extends WriteNode {
 
     @Override
     public long maxRecordsPerFile() {
-      return writers.isFileFull() ? 1 : 0;
+      return writers.isFileFull() ? 1 : super.maxRecordsPerFile();
     }
   }
 

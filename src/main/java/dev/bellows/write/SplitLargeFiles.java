@@ -1,19 +1,21 @@
 package dev.bellows.write;
 
-import org.apache.spark.sql.catalyst.catalog.CatalogStorageFormat;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
-import java.util.List;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import static dev.bellows.rewrite.Outcome.applied;
+import static dev.bellows.rewrite.Outcome.appliedSilently;
+import static dev.bellows.rewrite.Outcome.declined;
+import static dev.bellows.rewrite.Outcome.skipped;
+
+import dev.bellows.catalyst.Scala;
 import dev.bellows.rewrite.Outcome;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.RuleName;
-import dev.bellows.catalyst.Scala;
-import org.apache.spark.sql.execution.SparkPlan;
+import java.util.List;
 import java.util.function.Supplier;
-import static dev.bellows.rewrite.Outcome.applied;
-import static dev.bellows.rewrite.Outcome.declined;
-import static dev.bellows.rewrite.Outcome.skipped;
-import static dev.bellows.rewrite.Outcome.appliedSilently;
+import org.apache.spark.sql.catalyst.catalog.CatalogStorageFormat;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.SparkPlan;
+
 /**
  * Has a task start a new file when the one that it is writing reaches the target size on disk.
  *
@@ -85,7 +87,10 @@ final class SplitLargeFiles extends WriteRewrite {
 
   /** In the order in which Spark lays them over each other, without copying the configuration. */
   private static String commitAlgorithm(FinalWrite write) {
-    String ofContext = write.session().sparkContext().hadoopConfiguration().get(COMMIT_ALGORITHM, "1");
-    return write.option(COMMIT_ALGORITHM).orElse(write.conf().getConfString(COMMIT_ALGORITHM, ofContext));
+    String ofContext =
+        write.session().sparkContext().hadoopConfiguration().get(COMMIT_ALGORITHM, "1");
+    return write
+        .option(COMMIT_ALGORITHM)
+        .orElse(write.conf().getConfString(COMMIT_ALGORITHM, ofContext));
   }
 }

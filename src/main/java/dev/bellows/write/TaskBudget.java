@@ -2,6 +2,7 @@ package dev.bellows.write;
 
 import dev.bellows.catalyst.Bytes;
 import java.util.List;
+
 /**
  * How few tasks a write may have without taking longer, and how many its bytes call for.
  *
@@ -49,7 +50,8 @@ record TaskBudget(Capacity capacity, Load load, long target, long fileCost, doub
     double waves =
         load == Load.UNKNOWN
             ? SAFE_WAVES
-            : Math.max(1, Math.min(SAFE_WAVES, Math.floor(total / capacity.mostCores() / LONG_TASK)));
+            : Math.max(
+                1, Math.min(SAFE_WAVES, Math.floor(total / capacity.mostCores() / LONG_TASK)));
     double busy = waves * capacity.mostCores();
     if (load == Load.LIGHT) {
       // The driver commits files one by one, so n tasks take total / n + n * fileCost.

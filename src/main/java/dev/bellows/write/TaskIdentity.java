@@ -1,10 +1,12 @@
 package dev.bellows.write;
 
+import static java.util.Objects.requireNonNull;
+
 import java.lang.reflect.Field;
 import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.spark.TaskContext;
 import org.apache.spark.TaskContextImpl;
-import static java.util.Objects.requireNonNull;
+
 /**
  * The partition that a task's context names. The user's code makes ids and seeds from it, so a
  * merged task goes by the id of each partition while it reads that. Spark has no call for this.

@@ -1,29 +1,32 @@
 package dev.bellows.write;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.bellows.catalyst.Scala;
 import java.util.ArrayList;
 import java.util.Arrays;
-import org.apache.spark.sql.execution.CoalescedPartitionSpec;
 import java.util.Collections;
-import org.apache.spark.Dependency;
-import org.apache.spark.sql.execution.datasources.FilePartition;
-import java.util.function.Function;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.spark.Dependency;
 import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.NarrowDependency;
-import java.util.Optional;
-import org.apache.spark.sql.execution.PartialReducerPartitionSpec;
 import org.apache.spark.Partition;
-import org.apache.spark.sql.execution.datasources.PartitionedFile;
-import org.apache.spark.rdd.RDD;
-import dev.bellows.catalyst.Scala;
 import org.apache.spark.ShuffleDependency;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.execution.CoalescedPartitionSpec;
+import org.apache.spark.sql.execution.PartialReducerPartitionSpec;
 import org.apache.spark.sql.execution.ShufflePartitionSpec;
 import org.apache.spark.sql.execution.ShuffledRowRDD;
 import org.apache.spark.sql.execution.ShuffledRowRDDPartition;
-import org.apache.spark.SparkEnv;
-import static java.util.Objects.requireNonNull;
+import org.apache.spark.sql.execution.datasources.FilePartition;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.jspecify.annotations.Nullable;
+
 /** What one task reads from files and finished shuffles. */
 record TaskInput(double bytes, int files) {
   private static final TaskInput NOTHING = new TaskInput(0, 0);
@@ -100,28 +103,40 @@ record TaskInput(double bytes, int files) {
   }
 
   private static final class Reducers {
-    private final long[] sizes;
+    private final ShuffleDependency<?, ?, ?> maps;
+    private long @Nullable [] sizes;
 
     Reducers(ShuffledRowRDD shuffle) {
-      var outputs = (MapOutputTrackerMaster) SparkEnv.get().mapOutputTracker();
-      ShuffleDependency<?, ?, ?> maps = shuffle.dependency();
-      boolean finished =
-          outputs.getNumAvailableOutputs(maps.shuffleId()) == maps.rdd().getNumPartitions()
-              && outputs.containsShuffle(maps.shuffleId());
-      this.sizes = finished ? outputs.getStatistics(maps).bytesByPartitionId() : new long[0];
+      this.maps = shuffle.dependency();
     }
 
     Optional<TaskInput> readBy(Partition partition) {
-      ShufflePartitionSpec part = ((ShuffledRowRDDPartition) partition).spec();
+      return bytesIn(((ShuffledRowRDDPartition) partition).spec())
+          .map(bytes -> new TaskInput(bytes.doubleValue(), 0));
+    }
+
+    private Optional<Long> bytesIn(ShufflePartitionSpec part) {
       if (part instanceof PartialReducerPartitionSpec piece) {
-        return Optional.of(new TaskInput((double) piece.dataSize(), 0));
+        return Optional.of(piece.dataSize());
       }
-      return part instanceof CoalescedPartitionSpec range && sizes.length > 0
-          ? Optional.of(
-              new TaskInput(
-                  (double) Arrays.stream(sizes, range.startReducerIndex(), range.endReducerIndex()).sum(),
-                  0))
-          : Optional.empty();
+      if (!(part instanceof CoalescedPartitionSpec range)) {
+        return Optional.empty();
+      }
+      return Scala.optional(range.dataSize()).map(Long.class::cast).or(() -> addedUp(range));
+    }
+
+    /** Adaptive execution notes no sizes where it coalesced nothing. */
+    private Optional<Long> addedUp(CoalescedPartitionSpec range) {
+      if (sizes == null) {
+        var outputs = (MapOutputTrackerMaster) SparkEnv.get().mapOutputTracker();
+        if (!outputs.containsShuffle(maps.shuffleId())
+            || outputs.getNumAvailableOutputs(maps.shuffleId()) < maps.rdd().getNumPartitions()) {
+          return Optional.empty();
+        }
+        sizes = outputs.getStatistics(maps).bytesByPartitionId();
+      }
+      return Optional.of(
+          Arrays.stream(sizes, range.startReducerIndex(), range.endReducerIndex()).sum());
     }
   }
 }

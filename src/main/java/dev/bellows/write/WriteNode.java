@@ -1,13 +1,14 @@
 package dev.bellows.write;
 
-import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.InternalRow;
-import java.util.List;
 import dev.bellows.catalyst.PhysicalNode;
-import org.apache.spark.rdd.RDD;
 import dev.bellows.catalyst.Scala;
-import scala.collection.immutable.Seq;
+import java.util.List;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.execution.SparkPlan;
+import scala.collection.immutable.Seq;
+
 /** An operator in the last stage of a write, with the columns of its one child. */
 abstract class WriteNode extends PhysicalNode {
   private static final long serialVersionUID = 1;

@@ -1,21 +1,24 @@
 package dev.bellows.write;
 
-import dev.bellows.rewrite.Context;
-import org.apache.spark.sql.execution.command.DataWritingCommand;
-import org.apache.spark.sql.execution.command.DataWritingCommandExec;
+import static dev.bellows.rewrite.Outcome.declined;
+import static dev.bellows.rewrite.Outcome.skipped;
+
 import dev.bellows.catalyst.Executions;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import java.util.Optional;
+import dev.bellows.catalyst.Trees;
+import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Outcome;
-import org.apache.spark.sql.execution.QueryExecution;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
-import org.apache.spark.sql.execution.SparkPlan;
+import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
-import dev.bellows.catalyst.Trees;
-import static dev.bellows.rewrite.Outcome.declined;
-import static dev.bellows.rewrite.Outcome.skipped;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.command.DataWritingCommand;
+import org.apache.spark.sql.execution.command.DataWritingCommandExec;
+import org.apache.spark.sql.execution.datasources.V1WriteCommand;
+
 /** A rule for a write to files that is about to run. */
 abstract class WriteRewrite extends Rewrite<SparkPlan, DataWritingCommandExec> {
   static final Reason USERS_LAYOUT =
@@ -41,7 +44,11 @@ abstract class WriteRewrite extends Rewrite<SparkPlan, DataWritingCommandExec> {
     }
     return FinalWrite.of(command, asWritten.get(), context.session())
         .map(this::arrange)
-        .orElseGet(() -> declined(NOT_PLANNED, "write"));
+        .orElseGet(
+            () ->
+                command.cmd() instanceof V1WriteCommand
+                    ? declined(NOT_PLANNED, "write")
+                    : skipped());
   }
 
   /** Empty under {@code explain}. The optimizer has not yet removed any sort from this plan. */

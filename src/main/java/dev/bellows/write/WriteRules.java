@@ -1,11 +1,12 @@
 package dev.bellows.write;
 
 import dev.bellows.catalyst.BeforeCodegen;
-import org.apache.spark.sql.execution.ColumnarRule;
 import dev.bellows.rewrite.Driver;
-import org.apache.spark.sql.catalyst.rules.Rule;
-import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.ColumnarRule;
+import org.apache.spark.sql.execution.SparkPlan;
+
 /** Where the write rules run, in order. */
 public final class WriteRules {
   private WriteRules() {}

@@ -56,7 +56,11 @@ class SettingsTest {
     spark.sql("SET spark.bellows.excludedRules= Write , unwrapjoinkeycasts,");
     assertThat(RuleName.values())
         .filteredOn(rule -> !settings.isOn(rule))
-        .containsExactly(RuleName.UnwrapJoinKeyCasts, RuleName.ClusterPartitionedWrite, RuleName.MergeWriteTasks, RuleName.SplitLargeFiles);
+        .containsExactly(
+            RuleName.UnwrapJoinKeyCasts,
+            RuleName.ClusterPartitionedWrite,
+            RuleName.MergeWriteTasks,
+            RuleName.SplitLargeFiles);
   }
 
   @Test

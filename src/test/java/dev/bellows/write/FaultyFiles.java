@@ -1,16 +1,16 @@
 package dev.bellows.write;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.hadoop.fs.FSDataOutputStream;
-import org.apache.commons.io.FileUtils;
+import dev.bellows.catalyst.Scala;
 import java.io.IOException;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.commons.io.FileUtils;
+import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.Path;
-import dev.bellows.catalyst.Scala;
-import org.apache.spark.SparkEnv;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.util.Progressable;
+import org.apache.spark.SparkEnv;
 
 /** Local files, with something happening when a write creates its n-th data file. */
 public final class FaultyFiles extends QuickLocalFiles {

@@ -1,27 +1,27 @@
 package dev.bellows.write;
 
-import java.util.ArrayList;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Encoders;
-import java.util.List;
-import org.apache.spark.util.LongAccumulator;
-import org.apache.spark.sql.Row;
-import dev.bellows.testing.RuleFixture;
-import dev.bellows.rewrite.RuleName;
-import org.apache.spark.sql.SparkSession;
-import dev.bellows.testing.Tables;
-import org.apache.spark.TaskContext;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.apache.spark.sql.functions.col;
-import static org.apache.spark.sql.functions.expr;
 import static dev.bellows.write.Writes.SPLITS;
 import static dev.bellows.write.Writes.anyOrder;
 import static dev.bellows.write.Writes.inOrder;
 import static dev.bellows.write.Writes.splits;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.expr;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bellows.rewrite.RuleName;
+import dev.bellows.testing.RuleFixture;
 import dev.bellows.testing.RuleFixture.Program;
+import dev.bellows.testing.Tables;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.function.MapFunction;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.util.LongAccumulator;
+import org.junit.jupiter.api.Test;
 
 class MergeWriteTasksTest {
   private static final String BY_PILOT = "as the first tasks wrote";
@@ -89,7 +89,8 @@ class MergeWriteTasksTest {
                         TaskContext task = TaskContext.get();
                         return id + " in " + task.partitionId() + " of " + task.numPartitions();
                       };
-                  return Tables.opaque(spark.range(0, 300, 1, 30).map(label, Encoders.STRING()).toDF());
+                  return Tables.opaque(
+                      spark.range(0, 300, 1, 30).map(label, Encoders.STRING()).toDF());
                 })
             .applies();
     assertThat(calls).extracting(LongAccumulator::value).containsExactly(300L, 300L);
@@ -112,7 +113,9 @@ class MergeWriteTasksTest {
 
     anyOrder(uncoalesced.with("spark.sql.adaptive.enabled", "false"), totals)
         .declines(Schedule.USERS_SETTINGS);
-    anyOrder(uncoalesced, spark -> spark.range(900).hint("shuffle_hash").join(spark.range(900), "id"))
+    anyOrder(
+            uncoalesced,
+            spark -> spark.range(900).hint("shuffle_hash").join(spark.range(900), "id"))
         .declines(MergeWriteTasks.HOLDS_MEMORY);
   }
 
@@ -135,7 +138,10 @@ class MergeWriteTasksTest {
         anyOrder(rule, spark -> splits(spark).withColumn("day", expr("7")), "day").applies();
     assertThat(constant.files()).hasSize(2);
     Writes scattered =
-        anyOrder(rule.with("spark.bellows.excludedRules", "ClusterPartitionedWrite"), Writes::splits, "shop");
+        anyOrder(
+            rule.with("spark.bellows.excludedRules", "ClusterPartitionedWrite"),
+            Writes::splits,
+            "shop");
     assertThat(scattered.applies().files()).hasSize(2 * 3);
     anyOrder(rule, spark -> Tables.opaque(Tables.sales(spark)), "quarter")
         .declines(MergeWriteTasks.MIXES_ORDER);
@@ -158,7 +164,8 @@ class MergeWriteTasksTest {
     for (String none : List.of("amount % 2 = 5", "false")) {
       Writes empty =
           Writes.of(
-              rule, (spark, path) -> splits(spark).where(none).write().option("header", true).csv(path));
+              rule,
+              (spark, path) -> splits(spark).where(none).write().option("header", true).csv(path));
       assertThat(Writes.lines(empty.bellows())).containsExactly(":id,shop,amount");
     }
   }
@@ -170,7 +177,9 @@ class MergeWriteTasksTest {
     assertThat(dry.result().decisions().get(0).reason()).endsWith(MergeWriteTasks.MAY_MERGE.text());
     assertThat(inOrder(rule.with("spark.bellows.minBytes", "16m"), Writes::splits).files())
         .hasSize(SPLITS);
-    inOrder(rule.with("spark.sql.optimizer.plannedWrite.enabled", "false"), MergeWriteTasksTest::fewRows)
+    inOrder(
+            rule.with("spark.sql.optimizer.plannedWrite.enabled", "false"),
+            MergeWriteTasksTest::fewRows)
         .declines(WriteRewrite.NOT_PLANNED);
   }
 

@@ -1,24 +1,24 @@
 package dev.bellows.write;
 
-import java.util.ArrayList;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.apache.spark.sql.Dataset;
-import java.io.File;
-import dev.bellows.testing.Folders;
-import org.apache.spark.sql.execution.datasources.json.JsonFileFormat;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.apache.spark.sql.Row;
-import dev.bellows.testing.RuleFixture;
-import dev.bellows.rewrite.RuleName;
-import org.apache.spark.sql.SparkSession;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.apache.spark.sql.functions.expr;
 import static dev.bellows.write.Writes.anyOrder;
 import static dev.bellows.write.Writes.inOrder;
+import static org.apache.spark.sql.functions.expr;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bellows.rewrite.RuleName;
+import dev.bellows.testing.Folders;
+import dev.bellows.testing.RuleFixture;
+import java.io.File;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.execution.datasources.json.JsonFileFormat;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SplitLargeFilesTest {
   private static final long TARGET = 64 * 1024;
@@ -42,9 +42,16 @@ class SplitLargeFilesTest {
               Path path = Folders.fresh("out");
               outputs.add(path);
               Dataset<Row> data =
-                  spark.range(0, rows, 1, 1).selectExpr("md5(string(id)) || space(" + padding + ") AS s");
+                  spark
+                      .range(0, rows, 1, 1)
+                      .selectExpr("md5(string(id)) || space(" + padding + ") AS s");
               data.write().format(format).option("compression", codec).save(path.toString());
-              return spark.read().schema(data.schema()).format(format).load(path.toString()).selectExpr("count(*)", "sum(hash(s))");
+              return spark
+                  .read()
+                  .schema(data.schema())
+                  .format(format)
+                  .load(path.toString())
+                  .selectExpr("count(*)", "sum(hash(s))");
             })
         .applies();
     List<File> files = Writes.filesIn(outputs.get(1));
@@ -63,8 +70,11 @@ class SplitLargeFilesTest {
   @Test
   void cutsOnlyTheLargePartition() {
     Writes hot =
-        anyOrder(rule, spark -> hashes(spark).withColumn("k", expr("if(id % 100 < 2, id % 2, 9)")), "k");
-    assertThat(hot.applies().files()).filteredOn(file -> !file.getParent().endsWith("k=9")).hasSize(2);
+        anyOrder(
+            rule, spark -> hashes(spark).withColumn("k", expr("if(id % 100 < 2, id % 2, 9)")), "k");
+    assertThat(hot.applies().files())
+        .filteredOn(file -> !file.getParent().endsWith("k=9"))
+        .hasSize(2);
     assertThat(hot.files()).hasSizeGreaterThan(4);
   }
 
@@ -77,18 +87,27 @@ class SplitLargeFilesTest {
 
   @Test
   void leavesTheUsersChoices() {
-    assertThat(inOrder(rule, spark -> hashes(spark).repartition(1)).declines(WriteRewrite.USERS_LAYOUT).files())
+    assertThat(
+            inOrder(rule, spark -> hashes(spark).repartition(1))
+                .declines(WriteRewrite.USERS_LAYOUT)
+                .files())
         .hasSize(1);
     Writes limited =
-        Writes.of(rule, (spark, path) -> hashes(spark).write().option("maxrecordsperfile", 5000).csv(path));
+        Writes.of(
+            rule,
+            (spark, path) -> hashes(spark).write().option("maxrecordsperfile", 5000).csv(path));
     assertThat(limited.declines(SplitLargeFiles.USERS_LIMIT).files()).hasSize(2);
-    inOrder(rule.with("mapreduce.fileoutputcommitter.algorithm.version", "2"), SplitLargeFilesTest::hashes)
+    inOrder(
+            rule.with("mapreduce.fileoutputcommitter.algorithm.version", "2"),
+            SplitLargeFilesTest::hashes)
         .declines(SplitLargeFiles.UNSAFE_COMMIT);
   }
 
   @Test
   void doesNotProbeOtherFormats() {
-    Writes.of(rule, (spark, path) -> hashes(spark).write().format(OwnFormat.class.getName()).save(path))
+    Writes.of(
+            rule,
+            (spark, path) -> hashes(spark).write().format(OwnFormat.class.getName()).save(path))
         .declines(SplitLargeFiles.UNKNOWN_FORMAT);
   }
 

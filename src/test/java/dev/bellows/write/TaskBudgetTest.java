@@ -1,10 +1,12 @@
 package dev.bellows.write;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.bellows.catalyst.Bytes;
 import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** The arithmetic for clusters, which no local session has. */
 class TaskBudgetTest {
   private static final long MIB = Bytes.MIB;
@@ -44,6 +46,7 @@ class TaskBudgetTest {
   }
 
   private static TaskBudget budget(int cores, int mostCores, Load load, double sortedBytes) {
-    return new TaskBudget(new Capacity(cores, mostCores, 2048 * MIB, 1), load, TARGET, 4 * MIB, sortedBytes);
+    return new TaskBudget(
+        new Capacity(cores, mostCores, 2048 * MIB, 1), load, TARGET, 4 * MIB, sortedBytes);
   }
 }

@@ -1,26 +1,26 @@
 package dev.bellows.write;
 
-import org.apache.spark.sql.streaming.DataStreamWriter;
-import org.apache.spark.sql.Dataset;
-import java.io.File;
-import dev.bellows.testing.Folders;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.apache.spark.sql.Row;
-import dev.bellows.testing.RuleFixture;
-import dev.bellows.rewrite.RuleName;
-import dev.bellows.testing.Sessions;
-import org.apache.spark.sql.SparkSession;
-import dev.bellows.testing.Tables;
-import org.junit.jupiter.api.Test;
-import org.apache.spark.sql.streaming.Trigger;
-import java.net.URI;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.apache.spark.api.java.function.VoidFunction2;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.bellows.write.Writes.newTableName;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bellows.rewrite.RuleName;
+import dev.bellows.testing.Folders;
+import dev.bellows.testing.RuleFixture;
+import dev.bellows.testing.Sessions;
+import dev.bellows.testing.Tables;
+import java.io.File;
+import java.net.URI;
 import java.nio.file.Path;
+import java.util.List;
+import org.apache.spark.api.java.function.VoidFunction2;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.streaming.DataStreamWriter;
+import org.apache.spark.sql.streaming.Trigger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each way to write reaches the rules. */
 class WriteCommandsTest {
@@ -63,12 +63,18 @@ class WriteCommandsTest {
     SparkSession spark = session(Sessions.bellows());
     Dataset<Row> table = Writes.splits(spark);
     Dataset<Row> stream =
-        spark.readStream().schema(table.schema()).parquet(new File(URI.create(table.inputFiles()[0])).getParent());
+        spark
+            .readStream()
+            .schema(table.schema())
+            .parquet(new File(URI.create(table.inputFiles()[0])).getParent());
     String batches = Folders.fresh("out").toString();
     String sink = Folders.fresh("out").toString();
-    VoidFunction2<Dataset<Row>, Long> write = (rows, id) -> rows.write().mode("append").csv(batches);
+    VoidFunction2<Dataset<Row>, Long> write =
+        (rows, id) -> rows.write().mode("append").csv(batches);
     for (DataStreamWriter<Row> writer :
-        List.of(stream.writeStream().foreachBatch(write), stream.writeStream().format("csv").option("path", sink))) {
+        List.of(
+            stream.writeStream().foreachBatch(write),
+            stream.writeStream().format("csv").option("path", sink))) {
       writer
           .option("checkpointLocation", Folders.fresh("checkpoint").toString())
           .trigger(Trigger.AvailableNow())
@@ -77,7 +83,8 @@ class WriteCommandsTest {
     }
     assertThat(Writes.filesIn(Path.of(sink))).hasSize(Writes.SPLITS);
     assertThat(Writes.filesIn(Path.of(batches))).hasSizeLessThan(Writes.SPLITS / 2);
-    assertThat(Writes.lines(Path.of(batches)).toList()).isEqualTo(Writes.lines(Path.of(sink)).toList());
+    assertThat(Writes.lines(Path.of(batches)).toList())
+        .isEqualTo(Writes.lines(Path.of(sink)).toList());
   }
 
   /** Only on Bellows, since a second metastore would take as long again to start. */
@@ -110,7 +117,9 @@ class WriteCommandsTest {
       assertThat(Writes.filesIn(home.resolve("folder"))).hasSize(2);
       assertThat(Writes.filesIn(home.resolve("ids"))).hasSizeBetween(6, 8);
       for (String output : List.of("shops", "folder", "ids")) {
-        assertThat(Writes.lines(home.resolve(output)).toList()).hasSize(20000).doesNotHaveDuplicates();
+        assertThat(Writes.lines(home.resolve(output)).toList())
+            .hasSize(20000)
+            .doesNotHaveDuplicates();
       }
     } finally {
       SparkSession.clearActiveSession();

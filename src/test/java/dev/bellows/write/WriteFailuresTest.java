@@ -1,26 +1,25 @@
 package dev.bellows.write;
 
-import org.apache.spark.sql.DataFrameWriter;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import dev.bellows.rewrite.Decision;
-import org.apache.spark.sql.Encoders;
-import org.apache.commons.lang3.reflect.FieldUtils;
-import dev.bellows.testing.Folders;
-import java.util.stream.IntStream;
-import dev.bellows.rewrite.Journal;
-import java.util.List;
-import java.util.Map;
-import dev.bellows.rewrite.RuleName;
-import dev.bellows.catalyst.Scala;
-import dev.bellows.testing.Sessions;
-import org.apache.spark.sql.SparkSession;
-import org.junit.jupiter.api.Test;
+import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.apache.spark.sql.functions.expr;
+
+import dev.bellows.rewrite.Decision;
+import dev.bellows.rewrite.Journal;
+import dev.bellows.rewrite.RuleName;
+import dev.bellows.testing.Folders;
+import dev.bellows.testing.Sessions;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.spark.api.java.function.MapFunction;
+import org.apache.spark.sql.DataFrameWriter;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 /** Real task failures and lost shuffle files, while files are being written. */
 class WriteFailuresTest {
@@ -44,19 +43,24 @@ class WriteFailuresTest {
   @Test
   void clusteredWriteOfRandomValuesSurvivesLostMapOutput() {
     FaultyFiles.plan(Map.of(2, FaultyFiles::fail, 4, FaultyFiles::loseShuffles));
-    writesEachIdOnce(12000, RuleName.ClusterPartitionedWrite,
-    spark
-        .range(0, 12000, 1, 12)
-        .selectExpr("id", "uuid() AS u", "if(id % 10 = 0, id % 3, 9) AS k")
-        .write()
-        .partitionBy("k"));
+    writesEachIdOnce(
+        12000,
+        RuleName.ClusterPartitionedWrite,
+        spark
+            .range(0, 12000, 1, 12)
+            .selectExpr("id", "uuid() AS u", "if(id % 10 = 0, id % 3, 9) AS k")
+            .write()
+            .partitionBy("k"));
   }
 
   @Test
   void pilotAndMergedTasksSurviveFailuresOnInputThatDiffersEachTime() {
     FaultyFiles.plan(Map.of(1, FaultyFiles::fail, 9, FaultyFiles::fail));
     MapFunction<Long, String> padded = id -> id + " " + "x".repeat((int) (Math.random() * 40));
-    writesEachIdOnce(6000, RuleName.MergeWriteTasks, spark.range(0, 6000, 1, 40).map(padded, Encoders.STRING()).write());
+    writesEachIdOnce(
+        6000,
+        RuleName.MergeWriteTasks,
+        spark.range(0, 6000, 1, 40).map(padded, Encoders.STRING()).write());
   }
 
   @Test
@@ -65,7 +69,10 @@ class WriteFailuresTest {
     spark.conf().set("spark.sql.adaptive.coalescePartitions.minPartitionSize", "1");
     spark.conf().set("spark.sql.adaptive.coalescePartitions.minPartitionNum", "60");
     FaultyFiles.plan(Map.of(4, FaultyFiles::loseShuffles));
-    writesEachIdOnce(12000, RuleName.MergeWriteTasks, spark.range(0, 24000, 1, 2).groupBy(expr("id % 12000")).count().write());
+    writesEachIdOnce(
+        12000,
+        RuleName.MergeWriteTasks,
+        spark.range(0, 24000, 1, 2).groupBy(expr("id % 12000")).count().write());
   }
 
   @Test
@@ -73,7 +80,8 @@ class WriteFailuresTest {
     spark.range(0, 5, 1, 1).write().csv(output.toString());
     setTaskAttempts(1);
     FaultyFiles.plan(Map.of(6, FaultyFiles::fail));
-    assertThatThrownBy(() -> spark.range(0, 400, 1, 40).write().mode("append").csv(output.toString()))
+    assertThatThrownBy(
+            () -> spark.range(0, 400, 1, 40).write().mode("append").csv(output.toString()))
         .hasStackTraceContaining("The disk is gone");
     assertThat(Writes.filesIn(output))
         .filteredOn(file -> !file.getPath().contains("_temporary"))
@@ -88,9 +96,13 @@ class WriteFailuresTest {
         .matches(refetched -> refetched.isEmpty() != FaultyFiles.hasLostShuffles());
     assertThat(Journal.of(spark).stream().flatMap(query -> query.decisions().stream()))
         .anyMatch(decision -> decision.rule() == rule && decision.kind() == Decision.Kind.APPLIED);
-    assertThat(Writes.lines(output).map(line -> Integer.valueOf(line.split("[:, ]", -1)[1])).sorted().toList())
+    assertThat(
+            Writes.lines(output)
+                .map(line -> Integer.valueOf(line.split("[:, ]", -1)[1]))
+                .sorted()
+                .toList())
         .isEqualTo(IntStream.range(0, rows).boxed().toList());
-    }
+  }
 
   /** A JVM has one Spark context, and that of the tests never retries a task. */
   private void setTaskAttempts(int attempts) throws IllegalAccessException {

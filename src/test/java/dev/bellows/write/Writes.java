@@ -1,32 +1,33 @@
 package dev.bellows.write;
 
-import java.util.Arrays;
-import org.apache.spark.status.api.v1.JobData;
-import java.util.Map;
-import org.apache.spark.SparkContext;
-import java.util.ArrayList;
-import java.util.function.BiConsumer;
-import org.apache.spark.sql.Dataset;
-import java.io.File;
-import org.apache.commons.io.FileUtils;
-import dev.bellows.testing.Folders;
-import java.util.function.Function;
-import java.io.IOException;
-import java.util.List;
-import dev.bellows.rewrite.Reason;
-import dev.bellows.testing.Result;
-import org.apache.spark.sql.Row;
-import dev.bellows.testing.RuleFixture;
-import dev.bellows.rewrite.RuleName;
-import org.apache.spark.sql.SparkSession;
-import java.util.stream.Stream;
-import dev.bellows.testing.Tables;
-import java.util.UUID;
-import java.io.UncheckedIOException;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bellows.rewrite.Reason;
+import dev.bellows.rewrite.RuleName;
+import dev.bellows.testing.Folders;
+import dev.bellows.testing.Result;
+import dev.bellows.testing.RuleFixture;
 import dev.bellows.testing.RuleFixture.Program;
+import dev.bellows.testing.Tables;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
+import org.apache.spark.SparkContext;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.status.api.v1.JobData;
 
 /** One write on stock Spark and on Bellows, whose outputs were found to hold the same rows. */
 record Writes(Result result, Path stock, Path bellows) {
@@ -156,7 +157,8 @@ record Writes(Result result, Path stock, Path bellows) {
             file -> {
               Path partition = folder.relativize(file.toPath().getParent());
               try {
-                return Files.readAllLines(file.toPath()).stream().map(line -> partition + ":" + line);
+                return Files.readAllLines(file.toPath()).stream()
+                    .map(line -> partition + ":" + line);
               } catch (IOException e) {
                 throw new UncheckedIOException(e);
               }

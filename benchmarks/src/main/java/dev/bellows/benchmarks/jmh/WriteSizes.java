@@ -1,28 +1,29 @@
 package dev.bellows.benchmarks.jmh;
 
-import dev.bellows.benchmarks.measure.Arm;
-import java.util.ArrayList;
-import org.apache.spark.sql.Dataset;
-import java.util.EnumMap;
-import java.io.File;
-import org.apache.commons.io.FileUtils;
-import java.io.IOException;
+import static java.util.Objects.requireNonNull;
+
+import dev.bellows.benchmarks.Parameters;
+import dev.bellows.benchmarks.data.SampleData;
+import dev.bellows.benchmarks.data.SampleTable;
 import dev.bellows.benchmarks.jobs.Job;
+import dev.bellows.benchmarks.jobs.WriteJobs;
+import dev.bellows.benchmarks.measure.Arm;
+import dev.bellows.benchmarks.measure.Run;
+import dev.bellows.benchmarks.measure.Testbed;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.io.FileUtils;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import dev.bellows.benchmarks.measure.Run;
-import org.apache.spark.sql.internal.SQLConf;
-import dev.bellows.benchmarks.data.SampleData;
-import dev.bellows.benchmarks.data.SampleTable;
 import org.apache.spark.sql.SparkSession;
-import dev.bellows.benchmarks.measure.Testbed;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.util.Utils;
-import dev.bellows.benchmarks.jobs.WriteJobs;
-import static java.util.Objects.requireNonNull;
-import dev.bellows.benchmarks.Parameters;
-import java.nio.file.Path;
 
 /** What writes leave on disk, beside the time that they take and the time to read them back. */
 final class WriteSizes {
@@ -45,7 +46,8 @@ final class WriteSizes {
       WriteSizes sizes = new WriteSizes(testbed);
       System.out.println("The REBALANCE hint stands in for Kyuubi's rule.");
       for (Map.Entry<String, Job> job : jobs.entrySet()) {
-        sizes.compare(job.getKey(), job.getValue(), Parameters.wholeNumber("rounds", 1), Arm.values());
+        sizes.compare(
+            job.getKey(), job.getValue(), Parameters.wholeNumber("rounds", 1), Arm.values());
       }
       sizes.compareFormats();
     }
@@ -95,7 +97,10 @@ final class WriteSizes {
                   .sum();
           System.out.printf(
               "%-26s %-15s %s, %.0f%% of them in files of 1 to 3 MiB%n",
-              data.getKey() + " " + format, labelOf(arm), describe(sizes), 100.0 * nearTarget / sum(sizes));
+              data.getKey() + " " + format,
+              labelOf(arm),
+              describe(sizes),
+              100.0 * nearTarget / sum(sizes));
         }
       }
     }

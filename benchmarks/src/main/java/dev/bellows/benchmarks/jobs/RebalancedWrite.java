@@ -1,10 +1,11 @@
 package dev.bellows.benchmarks.jobs;
 
-import org.apache.spark.sql.Dataset;
-import java.util.function.Function;
 import java.util.List;
+import java.util.function.Function;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+
 /** A write whose tuned form has a {@code REBALANCE} hint, which stands in for Kyuubi's rule. */
 final class RebalancedWrite implements Job {
   private final Function<SparkSession, Dataset<Row>> rows;

@@ -1,7 +1,9 @@
 package dev.bellows.benchmarks.jobs;
 
-import java.util.Map;
 import static org.apache.spark.sql.functions.expr;
+
+import java.util.Map;
+
 /** The jobs that exercise the write rules. */
 public final class WriteJobs {
   private WriteJobs() {}
@@ -20,7 +22,9 @@ public final class WriteJobs {
         "write-hot-value",
         new RebalancedWrite(
             spark ->
-                spark.table("landing").withColumn("region", expr("if(event_id % 10 = 0, region, 0)")),
+                spark
+                    .table("landing")
+                    .withColumn("region", expr("if(event_id % 10 = 0, region, 0)")),
             "region"));
     jobs.put(
         "write-two-values",
