@@ -24,7 +24,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalQueryStage;
+import org.apache.spark.sql.execution.adaptive.LogicalQueryStage;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Sort;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
@@ -101,7 +101,7 @@ enum Load {
   }
 
   private static boolean isShuffled(LogicalQueryStage stage) {
-    return Trees.nodes((SparkPlan) stage.physicalPlan())
+    return Trees.nodes(stage.physicalPlan())
         .anyMatch(ShuffleQueryStageExec.class::isInstance);
   }
 
