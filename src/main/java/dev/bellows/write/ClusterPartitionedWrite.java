@@ -84,8 +84,8 @@ final class ClusterPartitionedWrite extends WriteRewrite {
     if (objection.isPresent()) {
       return declined(objection.get(), write.subject());
     }
-    KeyBounds bounds = staged ? KeyBounds.NONE : KeyBounds.of(query, write.keys());
-    if (bounds.showsGroups() || isShuffledByKeys(write)) {
+    KnownKeys known = staged ? KnownKeys.NONE : KnownKeys.of(query, write.keys());
+    if (known.showsGroups() || isShuffledByKeys(write)) {
       return declined(NOT_SCATTERED, write.subject());
     }
     if (write.mayNotRun()) {
@@ -94,7 +94,7 @@ final class ClusterPartitionedWrite extends WriteRewrite {
     return (staged
             ? KeyRows.fromShuffle(write.rows(), write.keys())
             : KeyRows.fromSources(keysOnly, write.session()))
-        .map(keys -> weigh(write, keys, staged ? write.query() : query, bounds))
+        .map(keys -> weigh(write, keys, staged ? write.query() : query, known))
         .orElseGet(() -> declined(NO_SAMPLE, write.subject()));
   }
 
@@ -153,13 +153,13 @@ final class ClusterPartitionedWrite extends WriteRewrite {
   }
 
   private static Outcome<SparkPlan> weigh(
-      FinalWrite write, RDD<InternalRow> keys, LogicalPlan input, KeyBounds bounds) {
+      FinalWrite write, RDD<InternalRow> keys, LogicalPlan input, KnownKeys known) {
     int tasks = keys.getNumPartitions();
     if (tasks < KeySample.MIN_TASKS) {
       return declined(NOT_SCATTERED, write.subject());
     }
     double read = Source.rawBytes(input, write.session());
-    if (read / (bounds.mostValues() * (tasks - 1)) > write.fileCost()) {
+    if (read / known.surplusFiles(tasks) > write.fileCost()) {
       return declined(FILES_ARE_FINE, write.subject());
     }
     Capacity capacity = Capacity.of(write.session().sparkContext());

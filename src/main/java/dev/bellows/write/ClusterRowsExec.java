@@ -1,4 +1,5 @@
 package dev.bellows.write;
+import org.apache.spark.ShuffleDependency;
 
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.SparkLine;
@@ -37,6 +38,9 @@ public final class ClusterRowsExec extends WriteNode {
   /** Shuffled bytes usually shrink on disk, so a value up to this many targets stays whole. */
   private static final int TARGETS_KEPT_WHOLE = 2;
 
+  private static final String FAIL_ON_MISMATCH =
+      "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch";
+
   private final Seq<Expression> keys;
   private final int reducers;
 
@@ -57,8 +61,20 @@ public final class ClusterRowsExec extends WriteNode {
       return exchange.execute();
     }
     MapOutputStatistics sizes =
-        new RunningJob<>(sparkContext().submitMapStage(exchange.shuffleDependency())).await();
+        new RunningJob<>(sparkContext().submitMapStage(dependencyOf(exchange))).await();
     return exchange.getShuffleRDD(tasks(sizes).toArray(ShufflePartitionSpec[]::new));
+  }
+
+  /**
+   * Spark 4 fails a write when a retried map task's rows differ in any column, which they may here
+   * as on stock Spark. Each row still goes to the same task, and so is written once.
+   */
+  private ShuffleDependency<Object, InternalRow, InternalRow> dependencyOf(ShuffleExchangeExec exchange) {
+    SQLConf conf = conf().clone();
+    if (!conf.contains(FAIL_ON_MISMATCH)) {
+      conf.setConfString(FAIL_ON_MISMATCH, "false");
+    }
+    return SQLConf.withExistingConf(conf, exchange::shuffleDependency);
   }
 
   private List<ShufflePartitionSpec> tasks(MapOutputStatistics statistics) {

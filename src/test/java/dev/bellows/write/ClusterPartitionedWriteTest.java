@@ -324,8 +324,10 @@ class ClusterPartitionedWriteTest {
         .write()
         .partitionBy("shop")
         .parquet(source);
-    rule.on(byShop(spark -> spark.read().parquet(source)))
-        .declines(ClusterPartitionedWrite.NOT_SCATTERED);
+    Program copy = spark -> spark.read().parquet(source);
+    anyOrder(rule, copy, "shop").declines(ClusterPartitionedWrite.NOT_SCATTERED);
+    atNoCost(rule.with("spark.sql.files.openCostInBytes", "8k"), copy, "shop")
+        .declines(ClusterPartitionedWrite.FILES_ARE_FINE);
   }
 
   @Test

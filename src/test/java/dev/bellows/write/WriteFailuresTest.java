@@ -1,4 +1,8 @@
 package dev.bellows.write;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.api.java.UDF1;
 
 import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -40,15 +44,20 @@ class WriteFailuresTest {
     setTaskAttempts(1);
   }
 
-  @Test
-  void clusteredWriteOfRandomValuesSurvivesLostMapOutput() {
-    FaultyFiles.plan(Map.of(2, FaultyFiles::fail, 4, FaultyFiles::loseShuffles));
+  /** With no other rule each file is a task, so some have committed when the output is lost. */
+  @ParameterizedTest
+  @CsvSource({"'', 4", "MergeWriteTasks SplitLargeFiles, 8"})
+  void clusteredWriteOfRandomValuesSurvivesLostMapOutput(String excluded, int lostAtFile) {
+    spark.conf().set("spark.bellows.excludedRules", excluded);
+    // Like most, this UDF does not say that it differs from call to call.
+    spark.udf().register("noise", (UDF1<Long, Long>) id -> System.nanoTime() % 10, DataTypes.LongType);
+    FaultyFiles.plan(Map.of(2, FaultyFiles::fail, lostAtFile, FaultyFiles::loseShuffles));
     writesEachIdOnce(
         12000,
         RuleName.ClusterPartitionedWrite,
         spark
             .range(0, 12000, 1, 12)
-            .selectExpr("id", "uuid() AS u", "if(id % 10 = 0, id % 3, 9) AS k")
+            .selectExpr("id", "md5(string(id))", "noise(id)", "if(id % 10 = 0, id % 3, 9) AS k")
             .write()
             .partitionBy("k"));
   }
