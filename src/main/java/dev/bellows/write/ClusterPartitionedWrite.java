@@ -1,4 +1,5 @@
 package dev.bellows.write;
+import org.apache.spark.sql.execution.exchange.ShuffleExchangeLike;
 
 import static dev.bellows.rewrite.Outcome.applied;
 import static dev.bellows.rewrite.Outcome.declined;
@@ -79,7 +80,9 @@ final class ClusterPartitionedWrite extends WriteRewrite {
     }
     LogicalPlan query = write.wholeQuery();
     LogicalPlan keysOnly = KeyRows.keysOnly(query, write.keys());
-    boolean staged = Trees.nodes(write.rows()).anyMatch(KeyRows::readsShuffle);
+    boolean staged =
+        Trees.nodes(write.rows())
+            .anyMatch(step -> KeyRows.readsShuffle(step) || step instanceof ShuffleExchangeLike);
     Optional<Reason> objection = objection(write, query, keysOnly, staged);
     if (objection.isPresent()) {
       return declined(objection.get(), write.subject());

@@ -57,7 +57,7 @@ public final class ClusterRowsExec extends WriteNode {
   @Override
   public RDD<InternalRow> doExecute() {
     ShuffleExchangeExec exchange = exchange();
-    if (exchange.numMappers() == 0) {
+    if (exchange.inputRDD().getNumPartitions() == 0) {
       return exchange.execute();
     }
     MapOutputStatistics sizes =

@@ -217,10 +217,11 @@ class ClusterPartitionedWriteTest {
 
   @Test
   void servesRowsThatJoinOrAggregateHasScattered() {
-    Program joined = spark -> twoShops(spark).join(spark.range(400), "id");
+    Program joined = spark -> twoShops(spark).join(spark.range(0, 400, 1, 3), "id");
     assertThat(anyOrder(shuffling, joined, "shop").applies().files()).hasSize(2);
-    Program totals =
-        spark -> sales(spark).groupBy(expr("string(shop % 2) AS odd"), col("amount")).count();
+    anyOrder(shuffling.with("spark.sql.adaptive.enabled", "false"), joined, "shop")
+        .declines(ClusterPartitionedWrite.NO_SAMPLE);
+    Program totals = spark -> sales(spark).groupBy(expr("string(shop % 2) AS odd"), col("amount")).count();
     assertThat(anyOrder(shuffling, totals, "odd").applies().files()).hasSize(2);
   }
 
