@@ -1,5 +1,4 @@
 package dev.bellows.write;
-import org.apache.spark.sql.execution.exchange.ShuffleExchangeLike;
 
 import static dev.bellows.rewrite.Outcome.applied;
 import static dev.bellows.rewrite.Outcome.declined;
@@ -28,6 +27,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.plans.logical.Window;
 import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.exchange.ShuffleExchangeLike;
 
 /**
  * Gathers the rows of each directory partition before they are written, if they are scattered.

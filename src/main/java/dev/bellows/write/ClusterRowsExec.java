@@ -1,5 +1,4 @@
 package dev.bellows.write;
-import org.apache.spark.ShuffleDependency;
 
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.SparkLine;
@@ -9,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.spark.MapOutputStatistics;
+import org.apache.spark.ShuffleDependency;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -69,7 +69,8 @@ public final class ClusterRowsExec extends WriteNode {
    * Spark 4 fails a write when a retried map task's rows differ in any column, which they may here
    * as on stock Spark. Each row still goes to the same task, and so is written once.
    */
-  private ShuffleDependency<Object, InternalRow, InternalRow> dependencyOf(ShuffleExchangeExec exchange) {
+  private ShuffleDependency<Object, InternalRow, InternalRow> dependencyOf(
+      ShuffleExchangeExec exchange) {
     SQLConf conf = conf().clone();
     if (!conf.contains(FAIL_ON_MISMATCH)) {
       conf.setConfString(FAIL_ON_MISMATCH, "false");

@@ -1,7 +1,7 @@
 package dev.bellows.write;
-import dev.bellows.catalyst.StoredFiles;
 
 import dev.bellows.catalyst.ColumnSpread;
+import dev.bellows.catalyst.StoredFiles;
 import dev.bellows.catalyst.Trees;
 import java.util.List;
 import java.util.Optional;
@@ -48,7 +48,7 @@ record KnownKeys(boolean showsGroups, double mostValues, double mostFiles) {
     if (!keys.areComputedFrom(scan)) {
       return Optional.empty();
     }
-    
+
     boolean keepsEveryRow =
         source.onRows().isEmpty()
             && Trees.nodes(query, operator -> operator != source.scan())
@@ -65,6 +65,7 @@ record KnownKeys(boolean showsGroups, double mostValues, double mostFiles) {
     return Optional.of(
         new KnownKeys(
             keys.keepRuns() && spreads.stream().allMatch(ColumnSpread::inRuns),
-            keepsEveryRow ? values : UNBOUNDED, UNBOUNDED));
+            keepsEveryRow ? values : UNBOUNDED,
+            UNBOUNDED));
   }
 }

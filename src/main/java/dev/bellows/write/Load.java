@@ -24,12 +24,11 @@ import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.execution.adaptive.LogicalQueryStage;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Sort;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.plans.logical.Window;
-import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.LogicalQueryStage;
 import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
 
 /** What is known about the work of a write's last stage, before it runs. */
@@ -101,8 +100,7 @@ enum Load {
   }
 
   private static boolean isShuffled(LogicalQueryStage stage) {
-    return Trees.nodes(stage.physicalPlan())
-        .anyMatch(ShuffleQueryStageExec.class::isInstance);
+    return Trees.nodes(stage.physicalPlan()).anyMatch(ShuffleQueryStageExec.class::isInstance);
   }
 
   private static boolean readsOnlyStages(LogicalPlan plan) {

@@ -221,7 +221,8 @@ class ClusterPartitionedWriteTest {
     assertThat(anyOrder(shuffling, joined, "shop").applies().files()).hasSize(2);
     anyOrder(shuffling.with("spark.sql.adaptive.enabled", "false"), joined, "shop")
         .declines(ClusterPartitionedWrite.NO_SAMPLE);
-    Program totals = spark -> sales(spark).groupBy(expr("string(shop % 2) AS odd"), col("amount")).count();
+    Program totals =
+        spark -> sales(spark).groupBy(expr("string(shop % 2) AS odd"), col("amount")).count();
     assertThat(anyOrder(shuffling, totals, "odd").applies().files()).hasSize(2);
   }
 

@@ -1,8 +1,4 @@
 package dev.bellows.write;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.api.java.UDF1;
 
 import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -21,9 +17,13 @@ import org.apache.spark.api.java.function.MapFunction;
 import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Real task failures and lost shuffle files, while files are being written. */
 class WriteFailuresTest {
@@ -50,7 +50,9 @@ class WriteFailuresTest {
   void clusteredWriteOfRandomValuesSurvivesLostMapOutput(String excluded, int lostAtFile) {
     spark.conf().set("spark.bellows.excludedRules", excluded);
     // Like most, this UDF does not say that it differs from call to call.
-    spark.udf().register("noise", (UDF1<Long, Long>) id -> System.nanoTime() % 10, DataTypes.LongType);
+    spark
+        .udf()
+        .register("noise", (UDF1<Long, Long>) id -> System.nanoTime() % 10, DataTypes.LongType);
     FaultyFiles.plan(Map.of(2, FaultyFiles::fail, lostAtFile, FaultyFiles::loseShuffles));
     writesEachIdOnce(
         12000,
