@@ -33,7 +33,7 @@ final class WriteSizes {
 
   private final Testbed testbed;
 
-  WriteSizes(Testbed testbed) {
+  private WriteSizes(Testbed testbed) {
     this.testbed = testbed;
   }
 
@@ -46,20 +46,19 @@ final class WriteSizes {
       WriteSizes sizes = new WriteSizes(testbed);
       System.out.println("The REBALANCE hint stands in for Kyuubi's rule.");
       for (Map.Entry<String, Job> job : jobs.entrySet()) {
-        sizes.compare(
-            job.getKey(), job.getValue(), Parameters.wholeNumber("rounds", 1), Arm.values());
+        sizes.compare(job.getKey(), job.getValue(), Parameters.wholeNumber("rounds", 1));
       }
       sizes.compareFormats();
     }
   }
 
   /** Prints medians over interleaved rounds, after one round to warm up. */
-  void compare(String name, Job job, int rounds, Arm... arms) throws IOException {
+  private void compare(String name, Job job, int rounds) throws IOException {
     Map<Arm, List<Double>> writing = new EnumMap<>(Arm.class);
     Map<Arm, List<Double>> reading = new EnumMap<>(Arm.class);
     Map<Arm, Path> outputs = new EnumMap<>(Arm.class);
     for (int round = 0; round <= rounds; round++) {
-      for (Arm arm : Arm.inTurn(round, arms)) {
+      for (Arm arm : Arm.inTurn(round, Arm.values())) {
         Run run = testbed.run(job, arm);
         double read = secondsToRead(run);
         outputs.put(arm, run.output());
@@ -81,7 +80,7 @@ final class WriteSizes {
   }
 
   /** Each arm that takes a target is given the same one. */
-  void compareFormats() throws IOException {
+  private void compareFormats() throws IOException {
     Map<String, String> columns = new LinkedHashMap<>();
     columns.put("compressible", "repeat(string(event_id DIV 50), 4)");
     columns.put("incompressible", "base64(unhex(substr(md5(string(event_id)), 1, 12)))");
