@@ -13,6 +13,7 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.orc.OrcFile;
 import org.apache.orc.Reader;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.TextBasedFileFormat;
 import org.apache.spark.sql.execution.datasources.orc.OrcFileFormat;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 
@@ -34,6 +35,13 @@ public record FileContent(double rows, Map<String, Double> columnBytes) {
   public static boolean isKnownFor(HadoopFsRelation table) {
     return table.fileFormat() instanceof ParquetFileFormat
         || table.fileFormat() instanceof OrcFileFormat;
+  }
+
+  /** Of the codecs for text, only bzip2 leaves a file splittable. */
+  public static boolean isPlainText(FileStatus file, HadoopFsRelation table) {
+    return table.fileFormat() instanceof TextBasedFileFormat format
+        && format.isSplitable(table.sparkSession(), table.options(), file.getPath())
+        && !file.getPath().getName().endsWith(".bz2");
   }
 
   /** Empty if the file cannot be read, which is for the scan to report or to ignore. */
