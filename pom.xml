@@ -25,6 +25,10 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
+    <!-- Sources that Error Prone passes over, for a build that follows one which checked them. -->
+    <lint.skip>.*/generated-test-sources/.*</lint.skip>
+    <!-- Tests are too short for the optimizing compiler to pay. -->
+    <test.jvm.options>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC</test.jvm.options>
     <!-- What spark-submit passes to a JVM, for the JVMs that embed Spark. -->
     <spark.jvm.options>
       --add-opens=java.base/java.lang=ALL-UNNAMED
@@ -102,6 +106,10 @@
         <directory>src/main/resources</directory>
       </resource>
       <resource>
+        <directory>src/main/templates</directory>
+        <filtering>true</filtering>
+      </resource>
+      <resource>
         <directory>${project.basedir}</directory>
         <targetPath>META-INF</targetPath>
         <includes>
@@ -154,7 +162,7 @@
             <arg>-Xlint:rawtypes,unchecked</arg>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>
-            <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.bellows</arg>
+            <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.bellows -XepExcludedPaths:${lint.skip}</arg>
           </compilerArgs>
         </configuration>
         <executions>
@@ -191,7 +199,7 @@
                 <arg>-Xlint:rawtypes,unchecked</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
-                <arg>-Xplugin:ErrorProne -Xep:NullAway:OFF -XepOpt:NullAway:AnnotatedPackages=dev.bellows -XepExcludedPaths:.*/generated-test-sources/.*</arg>
+                <arg>-Xplugin:ErrorProne -Xep:NullAway:OFF -XepOpt:NullAway:AnnotatedPackages=dev.bellows -XepExcludedPaths:${lint.skip}</arg>
               </compilerArgs>
             </configuration>
           </execution>
@@ -201,8 +209,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
-          <!-- Tests are too short for the optimizing compiler to pay. -->
-          <argLine>-Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC ${spark.jvm.options}</argLine>
+          <argLine>-Xmx3g ${test.jvm.options} ${spark.jvm.options}</argLine>
           <workingDirectory>${project.build.directory}</workingDirectory>
           <environmentVariables>
             <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
@@ -221,6 +228,28 @@
             <addMavenDescriptor>false</addMavenDescriptor>
           </archive>
         </configuration>
+      </plugin>
+      <!-- The pom that is installed names its artifact outright, and has no profiles. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>flatten-maven-plugin</artifactId>
+        <version>1.7.3</version>
+        <configuration>
+          <flattenMode>oss</flattenMode>
+          <outputDirectory>${project.build.directory}</outputDirectory>
+          <pomElements>
+            <dependencies>remove</dependencies>
+            <profiles>remove</profiles>
+          </pomElements>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>flatten</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <groupId>com.diffplug.spotless</groupId>
@@ -285,6 +314,133 @@
         <spark.sources>spark3</spark.sources>
         <scala.line>2.12</scala.line>
       </properties>
+    </profile>
+    <profile>
+      <id>spark-3.5_2.13</id>
+      <properties>
+        <spark.line>3.5</spark.line>
+        <spark.version>3.5.10</spark.version>
+        <spark.sources>spark3</spark.sources>
+      </properties>
+    </profile>
+
+    <!-- One line's part of .ci/release: the jar, its sources, Javadoc and pom. -->
+    <profile>
+      <id>release</id>
+      <properties>
+        <lint.skip>.*</lint.skip>
+        <spotless.check.skip>true</spotless.check.skip>
+        <maven.test.skip>true</maven.test.skip>
+        <maven.install.skip>true</maven.install.skip>
+      </properties>
+      <build>
+        <directory>${project.basedir}/target/release/${spark.line}_${scala.line}</directory>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <configuration>
+              <archive>
+                <addMavenDescriptor>false</addMavenDescriptor>
+              </archive>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <!-- The entry classes are the whole public API. -->
+              <sourceFileIncludes>
+                <include>dev/bellows/*.java</include>
+              </sourceFileIncludes>
+              <doclint>all,-missing</doclint>
+              <notimestamp>true</notimestamp>
+              <additionalJOptions>
+                <option>-J-XX:TieredStopAtLevel=1</option>
+              </additionalJOptions>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-install-plugin</artifactId>
+            <version>3.1.4</version>
+          </plugin>
+          <plugin>
+            <artifactId>maven-deploy-plugin</artifactId>
+            <version>3.1.4</version>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- With spark-4.1: puts Comet on the class path, for the benchmarks or the integration tests. -->
+    <profile>
+      <id>comet</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.datafusion</groupId>
+          <artifactId>comet-spark-spark${spark.line}_${scala.line}</artifactId>
+          <version>1.2.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+
+    <!-- With spark-4.1 and comet: the tests that .ci/integration sets up. -->
+    <profile>
+      <id>integration</id>
+      <properties>
+        <lint.skip>.*</lint.skip>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>io.delta</groupId>
+          <artifactId>delta-spark_${spark.line}_${scala.line}</artifactId>
+          <version>4.3.1</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.iceberg</groupId>
+          <artifactId>iceberg-spark-runtime-${spark.line}_${scala.line}</artifactId>
+          <version>1.12.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <includes>
+                <include>**/integration/*IT.java</include>
+                <include>**/PythonUdfIT.java</include>
+              </includes>
+              <!-- What a standalone worker needs to start executors. -->
+              <environmentVariables>
+                <SPARK_HOME>${tools}/worker</SPARK_HOME>
+                <SPARK_SCALA_VERSION>${scala.line}</SPARK_SCALA_VERSION>
+              </environmentVariables>
+              <!-- Without spark.testing, so that Spark and Bellows behave as in production. -->
+              <systemPropertyVariables combine.self="override">
+                <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
 
     <!-- mvn -q -Pdemo verify: one job without and with Bellows. See docs/benchmarks.md. -->

@@ -2,6 +2,7 @@ package dev.bellows;
 
 import dev.bellows.advice.Traps;
 import dev.bellows.catalyst.BeforeCodegen;
+import dev.bellows.catalyst.Injections;
 import dev.bellows.catalyst.SparkLine;
 import dev.bellows.chain.ExpandChainsInCommands;
 import dev.bellows.chain.Fence;
@@ -23,30 +24,25 @@ import dev.bellows.ui.BellowsTab;
 import dev.bellows.write.WriteRules;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.SparkSessionExtensionsProvider;
-import org.slf4j.LoggerFactory;
 import scala.runtime.BoxedUnit;
 
 /**
- * The class that {@code spark.sql.extensions} names. This file alone is compiled for Java 8, so
+ * The class that {@code spark.sql.extensions} names. This package alone is compiled for Java 8, so
  * that on a JVM that is too old Bellows stands down and the session starts.
  */
 public final class BellowsExtensions implements SparkSessionExtensionsProvider {
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
-    String java = System.getProperty("java.specification.version");
-    if (Double.parseDouble(java) < 17) {
-      LoggerFactory.getLogger(BellowsExtensions.class)
-          .warn("Bellows is off: it needs Java 17 or newer, and this is Java {}.", java);
-    } else {
-      Rules.inject(extensions);
+    if (Compatibility.holds() && !Reports.areIn(extensions)) {
+      Settings.register(Build.version());
+      Injections.prepareStagesFirst(extensions, () -> Rules.inject(extensions));
     }
     return BoxedUnit.UNIT;
   }
 
-  /** A class of its own, which an old JVM never loads. */
+  /** A class of its own, which is never loaded where Bellows stands down. */
   private static final class Rules {
     static void inject(SparkSessionExtensions spark) {
-      Settings.register();
 
       // While a DataFrame is built.
       SparkLine.injectBeforeResolution(spark, UnfoldWhereNeeded::new);

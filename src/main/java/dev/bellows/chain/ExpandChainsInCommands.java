@@ -54,7 +54,8 @@ public final class ExpandChainsInCommands extends Rule<LogicalPlan> {
     LogicalPlan exposed = CachedLinks.expose(query, session);
     LogicalPlan merged =
         Chains.replace(
-            exposed, chain -> STEPS.set(MergeSteps.merge(chain), chain.steps.last().count()));
+            exposed,
+            chain -> STEPS.set(MergeSteps.merge(chain, session), chain.steps.last().count()));
     // Merging changes what the operators above a chain match in the cache.
     boolean meetsCache =
         !session.sharedState().cacheManager().isEmpty()

@@ -2,6 +2,8 @@ package dev.bellows.chain;
 
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
+import dev.bellows.rewrite.Fallback;
+import dev.bellows.rewrite.RuleName;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -9,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
@@ -38,7 +41,12 @@ final class MergeSteps {
     Trees.nodesOf(Project.class, base).forEach(project -> note(Scala.list(project.expressions())));
   }
 
-  static LogicalPlan merge(FoldedChain chain) {
+  static LogicalPlan merge(FoldedChain chain, SparkSession session) {
+    return new Fallback(session, RuleName.FoldColumnChain)
+        .attempt(() -> merged(chain), chain::unfold);
+  }
+
+  private static LogicalPlan merged(FoldedChain chain) {
     MergeSteps merger = new MergeSteps(chain.base);
     chain.steps.last().history().forEach(merger::add);
     merger.close();

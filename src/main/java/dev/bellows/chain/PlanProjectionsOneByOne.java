@@ -2,6 +2,7 @@ package dev.bellows.chain;
 
 import dev.bellows.catalyst.Scala;
 import dev.bellows.rewrite.Decision;
+import dev.bellows.rewrite.Fallback;
 import dev.bellows.rewrite.Journal;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.RuleName;
@@ -36,21 +37,26 @@ public final class PlanProjectionsOneByOne extends SparkStrategy {
 
   @Override
   public Seq<SparkPlan> apply(LogicalPlan plan) {
+    return Scala.seq(
+        new Fallback(session, RuleName.PlanProjectionsOneByOne)
+            .attempt(() -> candidates(plan), List::of));
+  }
+
+  private List<SparkPlan> candidates(LogicalPlan plan) {
     Settings settings = Settings.of(session);
     if (!(plan instanceof Project project)
         || !isDeep(project)
         || plan.isStreaming()
         || !settings.isOn(RuleName.PlanProjectionsOneByOne)) {
-      return Scala.seq(List.of());
+      return List.of();
     }
     Journal.record(
         session,
         Decision.applied(RuleName.PlanProjectionsOneByOne, ONE_BY_ONE, "stack of projections", "")
             .under(settings));
-    return Scala.seq(
-        settings.dryRun()
-            ? List.of()
-            : List.of(new ProjectExec(project.projectList(), planLater(project.child()))));
+    return settings.dryRun()
+        ? List.of()
+        : List.of(new ProjectExec(project.projectList(), planLater(project.child())));
   }
 
   private static boolean isDeep(Project top) {

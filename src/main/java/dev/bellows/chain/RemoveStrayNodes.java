@@ -27,7 +27,7 @@ public final class RemoveStrayNodes extends Rule<LogicalPlan> {
 
   private LogicalPlan remove(LogicalPlan node) {
     if (node instanceof FoldedChain chain) {
-      return session.sessionState().optimizer().execute(MergeSteps.merge(chain));
+      return session.sessionState().optimizer().execute(MergeSteps.merge(chain, session));
     }
     return node instanceof SealedPlan sealed ? sealed.child() : node;
   }

@@ -3,11 +3,13 @@ package dev.bellows.chain;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Decision;
+import dev.bellows.rewrite.Fallback;
 import dev.bellows.rewrite.Journal;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.RuleName;
 import dev.bellows.rewrite.Settings;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -51,9 +53,14 @@ public final class SealPlan extends Rule<LogicalPlan> {
     report(nodes, settings);
     boolean needed =
         Chains.anyIn(plan)
-            || (settings.isOn(RuleName.StopFilterExplosion) && StopFilterExplosion.hasWork(plan))
-            || (settings.isOn(RuleName.BoundCopyConstraints) && BoundCopyConstraints.hasWork(plan));
+            || isNeededBy(RuleName.StopFilterExplosion, () -> StopFilterExplosion.hasWork(plan))
+            || isNeededBy(RuleName.BoundCopyConstraints, () -> BoundCopyConstraints.hasWork(plan));
     return needed ? new SealedPlan(plan, session, SealedPlan.Next.CACHE_LOOKUP) : plan;
+  }
+
+  private boolean isNeededBy(RuleName rule, Supplier<Boolean> hasWork) {
+    return Settings.of(session).isOn(rule)
+        && new Fallback(session, rule).attempt(hasWork, () -> false);
   }
 
   /** A view leaves such a projection out of its key, if it lies directly beneath. */

@@ -60,7 +60,7 @@ public final class SealedPlan extends PassThroughNode {
     if (next == Next.CACHE_LOOKUP) {
       return new SealedPlan(CachedLinks.expose(plan, session), session, Next.OPTIMIZER);
     }
-    plan = Chains.replace(plan, MergeSteps::merge);
+    plan = Chains.replace(plan, chain -> MergeSteps.merge(chain, session));
     plan = new Driver<>(session, new StopFilterExplosion()).apply(plan);
     return new Driver<>(session, new BoundCopyConstraints()).apply(plan);
   }

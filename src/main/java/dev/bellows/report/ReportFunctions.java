@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * {@code bellows_report()} and {@code bellows_shuffles()}: the calling session's queries so far.
  */
 final class ReportFunctions {
+  static final String REPORT_NAME = "bellows_report";
+
   private static final StructType REPORT =
       new StructType()
           .add("query_id", DataTypes.LongType, false)
@@ -51,10 +53,7 @@ final class ReportFunctions {
 
   static void inject(SparkSessionExtensions spark) {
     inject(
-        spark,
-        "bellows_report",
-        REPORT,
-        session -> Stream.concat(decisions(session), advice(session)));
+        spark, REPORT_NAME, REPORT, session -> Stream.concat(decisions(session), advice(session)));
     inject(spark, "bellows_shuffles", SHUFFLES, ReportFunctions::shuffles);
   }
 

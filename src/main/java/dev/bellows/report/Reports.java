@@ -1,5 +1,6 @@
 package dev.bellows.report;
 
+import dev.bellows.catalyst.Injections;
 import dev.bellows.catalyst.Scala;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -37,6 +38,11 @@ public final class Reports {
           listenTo(session.sparkContext(), traps, tab);
           return plan -> BoxedUnit.UNIT;
         });
+  }
+
+  /** Whether these extensions have Bellows already, from whichever class loader. */
+  public static boolean areIn(SparkSessionExtensions spark) {
+    return Injections.haveTableFunction(spark, ReportFunctions.REPORT_NAME);
   }
 
   private static synchronized void listenTo(

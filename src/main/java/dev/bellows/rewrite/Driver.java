@@ -6,36 +6,23 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
-import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.spark.SparkException;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.QueryPlan;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.util.Utils;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Runs a {@link Rewrite} as a Catalyst rule. It owns the switches, the walk from the root down, the
  * check that a node's columns are unchanged, the fallback and the record of decisions.
  */
 public final class Driver<P extends QueryPlan<P>> extends Rule<P> {
-  private static final Logger LOG = LoggerFactory.getLogger(Driver.class);
-  private static final Set<RuleName> LOGGED_FAILURES = ConcurrentHashMap.newKeySet();
-
-  /** Spark 3.5 has no error class for it. */
-  private static final Pattern CANCELLED =
-      Pattern.compile("(\\[SPARK_JOB_CANCELLED] )?Job \\d+ cancelled");
 
   private final SparkSession session;
   private final Rewrite<P, ?> rewrite;
-  private final boolean rethrow;
+  private final Fallback fallback;
 
   public Driver(SparkSession session, Rewrite<P, ?> rewrite) {
     this(session, rewrite, Utils.isTesting());
@@ -44,7 +31,7 @@ public final class Driver<P extends QueryPlan<P>> extends Rule<P> {
   Driver(SparkSession session, Rewrite<P, ?> rewrite, boolean rethrow) {
     this.session = session;
     this.rewrite = rewrite;
-    this.rethrow = rethrow;
+    this.fallback = new Fallback(session, rewrite.name(), rethrow);
   }
 
   @Override
@@ -54,38 +41,19 @@ public final class Driver<P extends QueryPlan<P>> extends Rule<P> {
 
   @Override
   public P apply(P plan) {
-    try {
-      Journal.noteQueryOnThisThread();
-      Settings settings = Settings.of(session);
-      if (!settings.isOn(rewrite.name()) || !hasWork(plan)) {
-        return plan;
-      }
-      Pass pass = new Pass(plan, settings);
-      P result = pass.visit(plan);
-      pass.decisions.forEach(decision -> Journal.record(session, decision));
-      return result;
-    } catch (Exception | LinkageError | AssertionError | StackOverflowError failure) {
-      if (rethrow || isCancellation(failure)) {
-        throw failure;
-      }
-      report(failure);
-      return plan;
-    }
+    return fallback.attempt(() -> run(plan), () -> plan);
   }
 
-  private void report(Throwable failure) {
-    if (LOGGED_FAILURES.add(rewrite.name())) {
-      // The message may quote data, so only the class and the stack are logged.
-      Throwable withoutMessage = new Throwable(failure.getClass().getName());
-      withoutMessage.setStackTrace(failure.getStackTrace());
-      LOG.warn(
-          "Bellows rule {} failed; the plan is left as it was", rewrite.name(), withoutMessage);
+  private P run(P plan) {
+    Journal.noteQueryOnThisThread();
+    Settings settings = Settings.of(session);
+    if (!settings.isOn(rewrite.name()) || !hasWork(plan)) {
+      return plan;
     }
-    try {
-      Journal.record(session, Decision.failed(rewrite.name(), failure));
-    } catch (RuntimeException | LinkageError journalIsWhatFailed) {
-      LOG.debug("Bellows could not record the failure", journalIsWhatFailed);
-    }
+    Pass pass = new Pass(plan, settings);
+    P result = pass.visit(plan);
+    pass.decisions.forEach(decision -> Journal.record(session, decision));
+    return result;
   }
 
   private boolean hasWork(P plan) {
@@ -93,16 +61,6 @@ public final class Driver<P extends QueryPlan<P>> extends Rule<P> {
         rewrite.rootOnly() ? rewrite.accepts(plan) : Trees.nodes(plan).anyMatch(rewrite::accepts);
     // A stream's state and checkpoints depend on its plan.
     return matches && !(plan instanceof LogicalPlan logical && logical.isStreaming());
-  }
-
-  /** Swallowing a cancellation would let the cancelled query run on. */
-  private static boolean isCancellation(Throwable failure) {
-    return ExceptionUtils.getThrowableList(failure).stream()
-        .anyMatch(
-            cause ->
-                cause instanceof InterruptedException
-                    || (cause instanceof SparkException
-                        && CANCELLED.matcher(String.valueOf(cause.getMessage())).lookingAt()));
   }
 
   private final class Pass {

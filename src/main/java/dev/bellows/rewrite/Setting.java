@@ -1,7 +1,9 @@
 package dev.bellows.rewrite;
 
+import java.util.function.Consumer;
 import java.util.function.Function;
-import org.apache.spark.internal.config.ConfigEntry;
+import org.apache.spark.internal.config.ConfigBuilder;
+import org.apache.spark.internal.config.ConfigEntry$;
 import org.apache.spark.internal.config.TypedConfigBuilder;
 import org.apache.spark.sql.internal.SQLConf;
 
@@ -9,7 +11,8 @@ import org.apache.spark.sql.internal.SQLConf;
 final class Setting<T> {
   static final String PREFIX = "spark.bellows.";
 
-  private final ConfigEntry<String> entry;
+  private final String key;
+  private final String fallback;
   private final String accepted;
   private final Function<String, T> parser;
 
@@ -17,30 +20,44 @@ final class Setting<T> {
    * @param parser throws {@link IllegalArgumentException} on a bad value
    */
   Setting(String name, String fallback, String accepted, Function<String, T> parser, String doc) {
+    this.key = PREFIX + name;
+    this.fallback = fallback;
     this.accepted = accepted;
     this.parser = parser;
-    String key = PREFIX + name;
-    var builder = SQLConf.buildConf(key).doc(doc).version("Bellows 0.1.0");
-    // The entry holds text, so that Spark prints a value back as the user would type it.
-    this.entry =
+    register(key, SQLConf::buildConf, fallback, doc, this::parse);
+  }
+
+  /** Spark refuses a second entry for a key, as a copy of us in another class loader would make. */
+  @SuppressWarnings("LockOnNonEnclosingClassLiteral") // The copies share only Spark's classes.
+  static void register(
+      String key,
+      Function<String, ConfigBuilder> kind,
+      String fallback,
+      String doc,
+      Consumer<String> check) {
+    synchronized (SQLConf.class) {
+      if (ConfigEntry$.MODULE$.findEntry(key) == null) {
+        // The entry holds text, so that Spark prints a value back as the user would type it.
         new TypedConfigBuilder<String>(
-                builder,
+                kind.apply(key).doc(doc).version("Bellows 0.1.0"),
                 text -> {
-                  parse(key, text);
+                  check.accept(text);
                   return text;
                 })
             .createWithDefault(fallback);
+      }
+    }
   }
 
   String key() {
-    return entry.key();
+    return key;
   }
 
   T in(SQLConf conf) {
-    return parse(key(), conf.getConfString(key(), entry.defaultValueString()));
+    return parse(conf.getConfString(key, fallback));
   }
 
-  private T parse(String key, String text) {
+  private T parse(String text) {
     try {
       return parser.apply(text.strip());
     } catch (IllegalArgumentException | ArithmeticException cause) {

@@ -2,10 +2,13 @@ package dev.bellows.rewrite;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.BooleanUtils;
 import org.apache.commons.lang3.Validate;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.network.util.JavaUtils;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.internal.SQLConf;
@@ -71,6 +74,10 @@ public final class Settings {
   private static final List<Setting<?>> ALL =
       List.of(ENABLED, EXCLUDED_RULES, DRY_RUN, MIN_BYTES, MAX_BROADCAST_SIZE, TARGET_FILE_SIZE);
 
+  private static final String VERSION = Setting.PREFIX + "version";
+  private static final List<String> KEYS =
+      Stream.concat(ALL.stream().map(Setting::key), Stream.of(VERSION)).toList();
+
   private final SQLConf conf;
 
   private Settings(SQLConf conf) {
@@ -85,11 +92,16 @@ public final class Settings {
     return new Settings(conf);
   }
 
-  /** Loading this class registers the settings; this gives that a name. */
-  public static void register() {}
+  /** Makes the settings known to Spark, which loading this class does for all but the version. */
+  public static void register(String version) {
+    Setting.register(
+        VERSION, SQLConf::buildStaticConf, version, "The version of Bellows.", text -> {});
+    // A reader that brings its own default, as conf.get(key, null) does, is not shown Spark's.
+    Optional.ofNullable(SparkEnv.get()).ifPresent(running -> running.conf().set(VERSION, version));
+  }
 
   public static List<String> keys() {
-    return ALL.stream().map(Setting::key).toList();
+    return KEYS;
   }
 
   public boolean isOn(RuleName rule) {

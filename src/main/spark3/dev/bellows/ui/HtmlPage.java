@@ -1,12 +1,13 @@
 package dev.bellows.ui;
 
+import dev.bellows.catalyst.Scala;
 import java.util.function.UnaryOperator;
 import javax.servlet.http.HttpServletRequest;
 import org.apache.spark.ui.SparkUITab;
 import org.apache.spark.ui.UIUtils$;
 import org.apache.spark.ui.WebUIPage;
 import scala.Option;
-import scala.collection.Seq;
+import scala.collection.immutable.Seq;
 import scala.xml.Node;
 import scala.xml.Unparsed;
 
@@ -27,8 +28,10 @@ abstract class HtmlPage extends WebUIPage {
   @Override
   public final Seq<Node> render(HttpServletRequest request) {
     String root = UIUtils$.MODULE$.prependBaseUri(request, tab.basePath(), "");
-    Seq<Node> body = new Unparsed(body(root, request::getParameter).markup());
-    return UIUtils$.MODULE$.headerSparkPage(
-        request, tab.name(), () -> body, tab, Option.empty(), false, false);
+    Seq<Node> body = Scala.seqOf(new Unparsed(body(root, request::getParameter).markup()));
+    return Scala.seq(
+        Scala.list(
+            UIUtils$.MODULE$.headerSparkPage(
+                request, tab.name(), () -> body, tab, Option.empty(), false, false)));
   }
 }

@@ -2,25 +2,18 @@ package dev.bellows.advice;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.bellows.ui.Programs;
+import dev.bellows.integration.Installed;
+import dev.bellows.testing.Programs;
 import java.nio.file.Path;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** Needs the PySpark of the line being built: {@code spark-submit} on the PATH. */
+/** Run by .ci/integration. It also shows that {@code spark-submit --jars} is a way in. */
 class PythonUdfIT {
   @Test
   void advisesOnTheUdfAndNotOnTheBuiltInFunction() throws Exception {
-    Path job = Path.of(System.getProperty("basedir"), "src/test/resources/python_udf.py");
+    Path job = Installed.inCheckout("src/test/resources/python_udf.py");
     String output =
-        Programs.run(
-            List.of(
-                "spark-submit",
-                "--master",
-                "local[2]",
-                "--driver-class-path",
-                Programs.product(),
-                job.toString()));
+        Programs.run(Installed.sparkSubmit("--jars", Installed.jar().toString(), job.toString()));
     assertThat(output.lines().filter(line -> line.startsWith("advice ")))
         .satisfiesExactly(
             builtIn -> assertThat(builtIn).isEqualTo("advice []"),

@@ -2,6 +2,7 @@ package dev.bellows.ui;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bellows.testing.Programs;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,0 +1,193 @@
+package dev.bellows.integration;
+
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.expr;
+import static org.apache.spark.sql.functions.sum;
+import static org.apache.spark.sql.functions.when;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bellows.testing.Folders;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.spark.api.java.function.FilterFunction;
+import org.apache.spark.api.java.function.MapFunction;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/** Small untuned jobs, each with the rules that it engages. They run on every Spark line. */
+enum Workload {
+  COLUMN_CHAIN("FoldColumnChain") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      return chain(shop.sales()).drop("day").where("day < 3");
+    }
+  },
+
+  RECODES("StopFilterExplosion", "PlanProjectionsOneByOne") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      Dataset<Row> days = shop.days();
+      for (int i = 0; i < 7; i++) {
+        days = days.withColumn("week", when(col("week").equalTo(i), i + 1).otherwise(col("week")));
+      }
+      return days.where("week = 7");
+    }
+  },
+
+  COPIES("BoundCopyConstraints") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      Dataset<Row> sales =
+          shop.sales().where("id + day + customer + shop + quarter + amount BETWEEN 1 AND 500");
+      for (String column : sales.columns()) {
+        sales = sales.withColumn(column + "_a", col(column)).withColumn(column + "_b", col(column));
+      }
+      return sales;
+    }
+  },
+
+  WINDOWS("GroupWindowsByKey") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      Dataset<Row> sales = shop.sales().where("day < 3");
+      for (int i = 0; i < 3; i++) {
+        String key = i % 2 == 0 ? "shop" : "day";
+        String sum = "sum(amount + %s) OVER (PARTITION BY %s)".formatted(i, key);
+        sales = sales.withColumn("total" + i, expr(sum));
+      }
+      return sales;
+    }
+  },
+
+  CASE_COLUMNS("KeepCodeCompilable") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      Dataset<Row> days = shop.days();
+      for (int i = 0; i < 20; i++) {
+        String band = "CASE WHEN day < %1$s THEN week WHEN week > %1$s THEN day END".formatted(i);
+        days = days.withColumn("band" + i, expr(band));
+      }
+      return days;
+    }
+  },
+
+  FULL_JOIN("PushKeyFilterThroughFullJoin", "HashMeasuredSide") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      shop.sales().createOrReplaceTempView("sales");
+      shop.customers().createOrReplaceTempView("customers");
+      return shop.spark()
+          .sql(
+              """
+              SELECT city, sum(amount) AS total FROM sales FULL JOIN customers USING (customer)
+              WHERE customer < 100 GROUP BY city""");
+    }
+  },
+
+  LOOKUP("UnwrapJoinKeyCasts", "RunLookupFirst", "BroadcastMeasuredLookup") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      return totalsByCity(shop.sales(), shop);
+    }
+  },
+
+  ONE_WEEK() {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      return oneWeek(shop.sales(), shop);
+    }
+  },
+
+  PARTITIONED_WRITE("ClusterPartitionedWrite") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      String path = OUTPUT + "/" + UUID.randomUUID();
+      shop.sales().write().partitionBy("shop").parquet(path);
+      return shop.spark().read().schema("id BIGINT, amount BIGINT, shop INT").parquet(path);
+    }
+  },
+
+  TYPED("FoldColumnChain") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      Dataset<Long> ids =
+          chain(shop.sales())
+              .filter((FilterFunction<Row>) sale -> sale.<Long>getAs("extra9") > 100)
+              .map((MapFunction<Row, Long>) sale -> sale.getAs("id"), Encoders.LONG());
+      Dataset<Row> lookup = shop.lookup();
+      return ids.joinWith(lookup, ids.col("value").equalTo(lookup.col("customer"))).toDF();
+    }
+  };
+
+  /** The folder beneath which the workloads write. */
+  static final String OUTPUT = Folders.fresh("output").toString();
+
+  private static final Map<Workload, Answer> ON_STOCK = new ConcurrentHashMap<>();
+
+  private final String rules;
+
+  Workload(String... rules) {
+    this.rules = String.join(" ", rules);
+  }
+
+  abstract Dataset<Row> on(Shop shop);
+
+  List<String> rules() {
+    return rules.isEmpty() ? List.of() : List.of(rules.split(" "));
+  }
+
+  static List<String> allRules() {
+    return Arrays.stream(values()).flatMap(job -> job.rules().stream()).distinct().toList();
+  }
+
+  Answer run(SparkSession spark) {
+    SparkSession.setActiveSession(spark);
+    return Answer.of(on(Shop.in(spark)));
+  }
+
+  /** Asks stock Spark for every answer. Call it while no other context is running. */
+  static void learnStockAnswers() {
+    if (ON_STOCK.isEmpty()) {
+      try (Application stock = new Application()) {
+        SparkSession spark = stock.session();
+        Arrays.stream(values()).forEach(job -> ON_STOCK.put(job, job.run(spark)));
+      }
+    }
+  }
+
+  Answer onStock() {
+    return ON_STOCK.get(this);
+  }
+
+  void assertRunsAsOnStock(SparkSession spark) {
+    assertThat(run(spark)).as(name()).isEqualTo(onStock());
+  }
+
+  /** Enough steps to be folded. */
+  static Dataset<Row> chain(Dataset<Row> sales) {
+    for (int i = 0; i < 10; i++) {
+      sales = sales.withColumn("extra" + i, col("amount").plus(i));
+    }
+    return sales;
+  }
+
+  static Dataset<Row> totalsByCity(Dataset<Row> sales, Shop shop) {
+    return withTextKey(sales)
+        .join(withTextKey(shop.lookup()), "customer", "left")
+        .groupBy("city", "shop")
+        .agg(sum("amount").as("total"));
+  }
+
+  static Dataset<Row> oneWeek(Dataset<Row> sales, Shop shop) {
+    return sales.join(shop.days(), "day").where("week = 3").select("id", "day", "amount");
+  }
+
+  static Dataset<Row> withTextKey(Dataset<Row> rows) {
+    return rows.withColumn("customer", col("customer").cast("string"));
+  }
+}
