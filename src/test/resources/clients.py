@@ -75,12 +75,12 @@ except AnalysisException:
 
 # Too large by Spark's estimate to be broadcast.
 customers = spark.range(0, 400, 1, 2).where("id < 40")
-customers = customers.select(F.col("id").cast("int").cast("string").alias("key"), (F.col("id") % 4).alias("city"))
-keyed = sales.withColumn("key", sales["customer"].cast("string"))
+customers = customers.select(F.col("id").cast("string").alias("key"), (F.col("id") % 4).alias("city"))
+keyed = sales.withColumn("key", sales["id"].cast("string"))
 check(
     "lookup",
     keyed.join(customers, keyed["key"] == customers["key"]).groupBy(customers["city"]).count(),
-    [(city, ROWS // 5) for city in range(4)],
+    [(city, 10) for city in range(4)],
 )
 
 sales.createOrReplaceTempView("sales")

@@ -59,8 +59,10 @@ class ArchitectureTest {
   }
 
   @Test
-  void onlyTheEntryClassIsJava8() throws IOException {
+  void onlyTheEntryClassesAreJava8() throws IOException {
     assertThat(classFileVersion("BellowsExtensions.class")).isEqualTo(52);
+    assertThat(classFileVersion("BellowsPlugin.class")).isEqualTo(52);
+    assertThat(classFileVersion("BellowsHistoryPlugin.class")).isEqualTo(52);
     assertThat(classFileVersion("rewrite/Driver.class")).isEqualTo(61);
   }
 

@@ -1,4 +1,9 @@
 package dev.bellows.integration;
+import org.apache.commons.collections4.CollectionUtils;
+import org.apache.spark.sql.util.QueryExecutionListener;
+import org.apache.spark.sql.execution.QueryExecution;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.List;
 
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -19,12 +24,16 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Bellows on Comet, a native engine that replaces Spark's operators with its own. */
 class CometIT {
   private static final String COMET = "org.apache.comet.CometSparkSessionExtensions";
-  private static final Map<Workload, Set<String>> LEFT_TO_SPARK = new EnumMap<>(Workload.class);
+  /** Spark's own nodes in any native plan. */
+  private static final Set<String> PLUMBING =
+      Set.of("WholeStageCodegenExec", "InputAdapter", "AQEShuffleReadExec");
+
+  private static final Map<Workload, List<String>> LEFT_TO_SPARK = new EnumMap<>(Workload.class);
 
   private static Application application;
 
   @BeforeAll
-  static void runOnCometAlone() {
+  static void runOnCometAlone() throws Exception {
     Workload.learnStockAnswers();
     application =
         new Application(
@@ -48,25 +57,43 @@ class CometIT {
 
   @ParameterizedTest
   @CsvSource({Application.BELLOWS + "," + COMET, COMET + "," + Application.BELLOWS})
-  void rulesApplyAndOperatorsStayNative(String first, String second) {
+  void rulesApplyAndOperatorsStayNative(String first, String second) throws Exception {
     SparkSession spark = application.session(first, second);
     for (Workload job : Workload.values()) {
-      assertThat(operatorsNotNative(job, spark)).as("%s", job).isSubsetOf(LEFT_TO_SPARK.get(job));
+      assertThat(CollectionUtils.subtract(operatorsNotNative(job, spark), LEFT_TO_SPARK.get(job)))
+          .as("%s", job)
+          .isEmpty();
     }
     assertThat(Report.of(spark).failed()).isEmpty();
-    assertThat(Report.of(spark).applied()).containsAll(Workload.allRules());
+    assertThat(Workload.allRules())
+        .filteredOn(rule -> !Report.of(spark).applied().contains(rule))
+        // Comet generates no code, and measures its shuffles in its own way.
+        .isSubsetOf("KeepCodeCompilable", "HashMeasuredSide");
   }
 
-  private static Set<String> operatorsNotNative(Workload job, SparkSession spark) {
-    SparkSession.setActiveSession(spark);
-    Dataset<Row> frame = job.on(Shop.in(spark));
-    assertThat(Answer.of(frame)).as("%s", job).isEqualTo(job.onStock());
-    var operators =
-        Result.executed(frame, SparkPlan.class).stream()
-            .map(o -> o.getClass().getSimpleName())
-            .toList();
-    System.out.println("DEBUG " + job + " " + operators);
+  /** In all the queries of a job, its write among them. */
+  private static List<String> operatorsNotNative(Workload job, SparkSession spark)
+      throws Exception {
+    List<String> operators = new CopyOnWriteArrayList<>();
+    var listener =
+        new QueryExecutionListener() {
+          @Override
+          public void onSuccess(String action, QueryExecution query, long nanos) {
+            Result.operators(query.executedPlan())
+                .forEach(node -> operators.add(node.getClass().getSimpleName()));
+          }
+
+          @Override
+          public void onFailure(String action, QueryExecution query, Exception failure) {}
+        };
+    spark.listenerManager().register(listener);
+    job.assertRunsAsOnStock(spark);
+    application.context().listenerBus().waitUntilEmpty();
+    spark.listenerManager().unregister(listener);
+
     assertThat(operators).anyMatch(name -> name.startsWith("Comet"));
-    return operators.stream().filter(name -> !name.startsWith("Comet")).collect(toSet());
+    return operators.stream()
+        .filter(name -> !name.startsWith("Comet") && !PLUMBING.contains(name))
+        .toList();
   }
 }

@@ -30,6 +30,8 @@ class FaultsIT {
   static void findThePoints() throws Exception {
     Workload.learnStockAnswers();
     copy = new FaultyBellows();
+    // As with --jars, tasks and their results find our classes through this loader.
+    Thread.currentThread().setContextClassLoader(copy);
     application = new Application();
     faulty = application.session(copy, Application.BELLOWS);
     for (Workload job : Workload.values()) {
@@ -37,11 +39,13 @@ class FaultsIT {
           point -> REACHING.computeIfAbsent(point, key -> new ConcurrentSkipListSet<>()).add(job);
       job.assertRunsAsOnStock(faulty);
     }
+    assertThat(Report.of(faulty).failed()).isEmpty();
   }
 
   @AfterAll
   static void stop() throws Exception {
     application.close();
+    Thread.currentThread().setContextClassLoader(copy.getParent());
     copy.close();
   }
 

@@ -38,7 +38,7 @@ public final class FaultyBellows extends URLClassLoader {
   @Override
   protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
     URL file = findResource(name.replace('.', '/') + ".class");
-    if (file == null || name.equals(FaultyBellows.class.getName())) {
+    if (file == null || name.startsWith(FaultyBellows.class.getPackageName())) {
       return super.loadClass(name, resolve);
     }
     synchronized (getClassLoadingLock(name)) {

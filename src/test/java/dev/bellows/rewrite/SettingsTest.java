@@ -1,4 +1,8 @@
 package dev.bellows.rewrite;
+import java.util.Objects;
+import java.util.Map;
+import static java.util.stream.Collectors.toMap;
+import java.util.regex.Pattern;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -66,12 +70,27 @@ class SettingsTest {
     assertThat(listed).extracting(row -> row.getString(0)).hasSameElementsAs(Settings.keys());
     assertThat(listed).allSatisfy(row -> assertThat(row.getString(2)).isNotBlank());
     String manual = Files.readString(Path.of(System.getProperty("basedir"), "docs/settings.md"));
-    assertThat(manual).contains(Settings.keys());
+    Map<String, String> documented =
+        Pattern.compile("(?m)^\\| `(spark\\.bellows\\.\\w+)` \\| (?:`(.*?)`)?")
+            .matcher(manual)
+            .results()
+            .collect(toMap(row -> row.group(1), row -> Objects.toString(row.group(2), "")));
+    assertThat(documented).containsOnlyKeys(Settings.keys());
+    documented.remove("spark.bellows.version");
+    SparkSession untouched = Sessions.stock();
+    documented.forEach((key, value) -> assertThat(untouched.conf().get(key)).isEqualTo(value));
     assertThat(RuleName.values()).allSatisfy(rule -> assertThat(manual).contains(rule.name()));
   }
 
   @Test
-  void warnsOnceOfEachMisspellingWithTheNearestName() {
+  void showsItsVersionAndRefusesAnother() {
+    assertThat(spark.sql("SET spark.bellows.version").head().getString(1))
+        .matches("\\d+\\.\\d+\\.\\d+.*");
+    assertThatThrownBy(() -> spark.conf().set("spark.bellows.version", "9"))
+        .hasMessageContaining("spark.bellows.version");
+  }
+
+  @Test void warnsOnceOfEachMisspellingWithTheNearestName() {
     spark.conf().set("spark.bellows.dryrun", "true");
     spark.conf().set("spark.bellows.excludedRules", "joins,UnwrapJoinKeyCast,write");
     try (CapturedLog log = new CapturedLog()) {

@@ -70,7 +70,7 @@ public record Result(RuleName rule, RuleFixture.Run stock, RuleFixture.Run bello
         .sum();
   }
 
-  private static Stream<SparkPlan> operators(SparkPlan plan) {
+  public static Stream<SparkPlan> operators(SparkPlan plan) {
     return Trees.nodes(plan)
         .flatMap(
             node -> {

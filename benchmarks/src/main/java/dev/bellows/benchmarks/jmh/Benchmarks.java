@@ -1,4 +1,6 @@
 package dev.bellows.benchmarks.jmh;
+import dev.bellows.benchmarks.measure.Engine;
+import dev.bellows.benchmarks.measure.Arm;
 
 import dev.bellows.benchmarks.Parameters;
 import dev.bellows.benchmarks.UserError;
@@ -24,6 +26,8 @@ public final class Benchmarks {
       double scale = Parameters.scale();
       if (Parameters.optional("jobs").filter(DriverCosts.NAME::equals).isPresent()) {
         DriverCosts.print();
+      } else if (Parameters.optional("jobs").filter(PlanningCost.NAME::equals).isPresent()) {
+        PlanningCost.print();
       } else {
         print(new Runner(options()).run(), scale);
       }
@@ -60,8 +64,12 @@ public final class Benchmarks {
     System.out.printf(
         "%nJMH sums each counter above. Medians on Spark %s at scale %s; the results agree:%n",
         org.apache.spark.package$.MODULE$.SPARK_VERSION(), scale);
+    String alone = Engine.inUse() == Engine.COMET ? "Comet" : "Stock";
+    if (Engine.inUse() == Engine.COMET) {
+      System.out.println("All three arms run on Comet.");
+    }
     System.out.printf(
-        ROW, "Job", "Stock", "By hand", "Bellows", "Stock/by hand", "Stock/Bellows", "Files");
+        ROW, "Job", alone, "By hand", "Bellows", alone + "/by hand", alone + "/Bellows", "Files");
     for (RunResult result : results) {
       double stock = median(result, "stockSeconds");
       double byHand = median(result, "byHandSeconds");

@@ -6,18 +6,20 @@ import java.util.List;
 
 /** A way to run a job. */
 public enum Arm {
-  STOCK("Stock Spark"),
-  BY_HAND("By hand"),
-  BELLOWS("Bellows");
+  STOCK("Stock Spark", "Comet"),
+  BY_HAND("By hand", "By hand on Comet"),
+  BELLOWS("Bellows", "Bellows on Comet");
 
-  private final String label;
+  private final String onSpark;
+  private final String onComet;
 
-  Arm(String label) {
-    this.label = label;
+  Arm(String onSpark, String onComet) {
+    this.onSpark = onSpark;
+    this.onComet = onComet;
   }
 
   public String label() {
-    return label;
+    return Engine.inUse() == Engine.COMET ? onComet : onSpark;
   }
 
   /** The arms in the order of one round. It rotates, so that no arm always runs first. */

@@ -19,7 +19,7 @@ import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import org.apache.spark.sql.execution.datasources.DataSource;
 import org.apache.spark.util.Utils;
 
-/** Embedded Spark with two sessions on one context: one has no extension, one has Bellows. */
+/** Embedded Spark with two sessions on one context: one without Bellows and one with it. */
 public final class Testbed implements AutoCloseable {
   /** Spark deletes this folder when the JVM exits. */
   private final Path scratch =
@@ -105,8 +105,11 @@ public final class Testbed implements AutoCloseable {
     // Otherwise the builder hands back the session that exists.
     SparkSession.clearActiveSession();
     SparkSession.clearDefaultSession();
-    return SparkSession.builder()
-        .master("local[2]")
+    SparkSession.Builder builder = SparkSession.builder();
+    Engine engine = Engine.inUse();
+    engine.requireWorking();
+    engine.settings().forEach(builder::config);
+    return builder.master("local[2]")
         .appName("Bellows benchmarks")
         .config("spark.ui.enabled", false)
         .config("spark.driver.host", "127.0.0.1")
