@@ -54,7 +54,7 @@ public final class GroupWindowsByKey extends Rewrite<LogicalPlan, Window> {
 
   @Override
   protected Outcome<LogicalPlan> rewrite(Window top, Context<LogicalPlan> context) {
-    if (!startsStack(context)) {
+    if (!startsStack(context) || Trees.nodesOf(Window.class, (LogicalPlan) top).count() < 2) {
       return skipped();
     }
     WindowStack stack = new WindowStack(top);

@@ -58,7 +58,7 @@ public final class Driver<P extends QueryPlan<P>> extends Rule<P> {
 
   private boolean hasWork(P plan) {
     boolean matches =
-        rewrite.rootOnly() ? rewrite.accepts(plan) : Trees.nodes(plan).anyMatch(rewrite::accepts);
+        rewrite.accepts(plan) || (!rewrite.rootOnly() && Trees.nodes(plan).anyMatch(rewrite::accepts));
     // A stream's state and checkpoints depend on its plan.
     return matches && !(plan instanceof LogicalPlan logical && logical.isStreaming());
   }

@@ -1,4 +1,5 @@
 package dev.bellows.rewrite;
+import org.jspecify.annotations.Nullable;
 
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -11,10 +12,15 @@ import org.apache.spark.sql.internal.SQLConf;
 final class Setting<T> {
   static final String PREFIX = "spark.bellows.";
 
+  private record Parsed<T>(String text, T value) {}
+
   private final String key;
   private final String fallback;
   private final String accepted;
   private final Function<String, T> parser;
+
+  /** Every rule asks for the switches in every pass, and the text is nearly always the same. */
+  private volatile @Nullable Parsed<T> latest;
 
   /**
    * @param parser throws {@link IllegalArgumentException} on a bad value
@@ -54,7 +60,13 @@ final class Setting<T> {
   }
 
   T in(SQLConf conf) {
-    return parse(conf.getConfString(key, fallback));
+    String text = conf.contains(key) ? conf.getConfString(key) : fallback;
+    Parsed<T> parsed = latest;
+    if (parsed == null || !parsed.text().equals(text)) {
+      parsed = new Parsed<>(text, parse(text));
+      latest = parsed;
+    }
+    return parsed.value();
   }
 
   private T parse(String text) {

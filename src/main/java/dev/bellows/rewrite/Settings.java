@@ -105,7 +105,8 @@ public final class Settings {
   }
 
   public boolean isOn(RuleName rule) {
-    return enabled() && excludedRules().stream().noneMatch(rule::answersTo);
+    List<String> excluded = excludedRules();
+    return enabled() && (excluded.isEmpty() || excluded.stream().noneMatch(rule::answersTo));
   }
 
   public boolean isOn(AdviceName advice) {

@@ -38,8 +38,10 @@ public final class WarnOfMisspellings extends Rule<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
     List<String> keys = Settings.keys();
-    for (String key : Scala.<String>list(session.sessionState().conf().getAllConfs().keys())) {
-      if (key.toLowerCase(Locale.ROOT).startsWith(Setting.PREFIX) && !keys.contains(key)) {
+    // Unlike getAllConfs, this copies only the keys.
+    for (String key : List.copyOf(session.sessionState().conf().settings().keySet())) {
+      if (key.regionMatches(true, 0, Setting.PREFIX, 0, Setting.PREFIX.length())
+          && !keys.contains(key)) {
         warn("setting", key, keys);
       }
     }
