@@ -434,9 +434,7 @@
                 <SPARK_SCALA_VERSION>${scala.line}</SPARK_SCALA_VERSION>
               </environmentVariables>
               <!-- Without spark.testing, so that Spark and Bellows behave as in production. -->
-              <systemPropertyVariables combine.self="override">
-                <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
-              </systemPropertyVariables>
+              <systemPropertyVariables combine.self="override"/>
             </configuration>
           </plugin>
         </plugins>

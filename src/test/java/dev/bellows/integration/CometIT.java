@@ -67,8 +67,8 @@ class CometIT {
     assertThat(Report.of(spark).failed()).isEmpty();
     assertThat(Workload.allRules())
         .filteredOn(rule -> !Report.of(spark).applied().contains(rule))
-        // Comet generates no code, and measures its shuffles in its own way.
-        .isSubsetOf("KeepCodeCompilable", "HashMeasuredSide");
+        // Comet generates no code, measures shuffles in its own way, and lacks our key filter.
+        .isSubsetOf("KeepCodeCompilable", "HashMeasuredSide", "FilterByJoinKeys");
   }
 
   /** In all the queries of a job, its write among them. */

@@ -53,7 +53,7 @@ class FaultsIT {
   void workloadsReachEveryRule() {
     assertThat(REACHING).containsKeys(FaultyBellows.OTHER_POINTS.toArray(String[]::new));
     assertThat(RuleName.values())
-        .allSatisfy(rule -> assertThat(REACHING.keySet()).anyMatch(p -> p.startsWith(rule + ".")));
+        .allSatisfy(rule -> assertThat(REACHING.keySet()).anyMatch(p -> p.startsWith(rule.name())));
   }
 
   @TestFactory
@@ -68,7 +68,7 @@ class FaultsIT {
     AtomicInteger replans = new AtomicInteger();
     FaultyBellows.onEntry =
         point -> {
-          if (point.startsWith("BroadcastMeasuredLookup.") || replans.get() > 0) {
+          if (point.equals("BroadcastMeasuredLookup") || replans.get() > 0) {
             replans.incrementAndGet();
             throw new IllegalStateException("injected");
           }

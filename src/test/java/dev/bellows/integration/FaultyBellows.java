@@ -17,7 +17,7 @@ import org.apache.xbean.asm9.Type;
 
 /** A second copy of Bellows, in which each rule first calls {@link #enter}, which may throw. */
 public final class FaultyBellows extends URLClassLoader {
-  /** Every {@code rewrite} method is a point, and so are these, which run outside the driver. */
+  /** Every rule that the driver runs is a point, and so are these, which run outside it. */
   static final Set<String> OTHER_POINTS =
       Set.of(
           "MergeSteps.merged",
@@ -25,14 +25,17 @@ public final class FaultyBellows extends URLClassLoader {
           "BoundCopyConstraints.hasWork",
           "PlanProjectionsOneByOne.candidates");
 
+  private static final String EVERY_RULE = "Rewrite.applyTo";
+
   static volatile Consumer<String> onEntry = point -> {};
 
   FaultyBellows() throws Exception {
     super(new URL[] {Path.of(Programs.product()).toUri().toURL()}, getSystemClassLoader());
   }
 
-  public static void enter(String point) {
-    onEntry.accept(point);
+  /** Takes a rule, or the name of another point. */
+  public static void enter(Object point) {
+    onEntry.accept(point instanceof String name ? name : point.getClass().getSimpleName());
   }
 
   @Override
@@ -64,10 +67,9 @@ public final class FaultyBellows extends URLClassLoader {
               int access, String name, String descriptor, String generic, String[] thrown) {
             MethodVisitor method = super.visitMethod(access, name, descriptor, generic, thrown);
             String point = type + "." + name;
-            boolean isPoint =
-                (name.equals("rewrite") && (access & Opcodes.ACC_BRIDGE) == 0)
-                    || OTHER_POINTS.contains(point);
-            return isPoint ? entering(point, method) : method;
+            return point.equals(EVERY_RULE) || OTHER_POINTS.contains(point)
+                ? entering(point, method)
+                : method;
           }
         },
         0);
@@ -79,12 +81,16 @@ public final class FaultyBellows extends URLClassLoader {
       @Override
       public void visitCode() {
         super.visitCode();
-        visitLdcInsn(point);
+        if (point.equals(EVERY_RULE)) {
+          visitVarInsn(Opcodes.ALOAD, 0);
+        } else {
+          visitLdcInsn(point);
+        }
         visitMethodInsn(
             Opcodes.INVOKESTATIC,
             Type.getInternalName(FaultyBellows.class),
             "enter",
-            "(Ljava/lang/String;)V",
+            "(Ljava/lang/Object;)V",
             false);
       }
     };

@@ -1,4 +1,9 @@
 package dev.bellows.integration;
+import java.util.function.Function;
+import dev.bellows.testing.Tables;
+import org.apache.spark.sql.execution.SparkPlan;
+import java.util.Locale;
+import dev.bellows.testing.Result;
 
 import static org.apache.commons.lang3.reflect.MethodUtils.invokeMethod;
 import static org.apache.commons.lang3.reflect.MethodUtils.invokeStaticMethod;
@@ -19,6 +24,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** The life of a Delta and of an Iceberg table, with Bellows before and after their extension. */
 class TableFormatsIT {
+  private static final long TWO_QUARTERS = 10_000;
+
   private static Application application;
 
   enum Format {
@@ -114,17 +121,49 @@ class TableFormatsIT {
   @ParameterizedTest
   @EnumSource
   void givesTheAnswersOfStockSpark(Format format) throws Exception {
-    List<Answer> expected = life(format, application.session(format.extension));
+    SparkSession stock = application.session(format.extension);
+    List<Answer> expected = life(format, stock);
     for (SparkSession spark :
         List.of(
             application.session(Application.BELLOWS, format.extension),
             application.session(format.extension, Application.BELLOWS))) {
       assertThat(life(format, spark)).isEqualTo(expected);
+      assertSkipsByJoinKeys(format, stock, spark);
       assertThat(Report.of(spark).failed()).isEmpty();
       assertThat(Report.of(spark).applied())
           .contains("FoldColumnChain", "PushKeyFilterThroughFullJoin")
           .containsAll(Workload.LOOKUP.rules());
     }
+  }
+
+  private static void assertSkipsByJoinKeys(Format format, SparkSession stock, SparkSession spark) {
+    // Stock Spark prunes partitions by a lookup that it sees filtered, and that must survive.
+    Function<Shop, Dataset<Row>> filtered =
+        shop -> shop.days().where("week = 2").selectExpr("int(day / 25) AS quarter").distinct();
+    assertThat(rowsRead(format, spark, filtered))
+        .isEqualTo(rowsRead(format, stock, filtered))
+        .isLessThan(TWO_QUARTERS);
+
+    if (format == Format.DELTA) {
+      Function<Shop, Dataset<Row>> unfiltered =
+          shop -> shop.spark().sql("VALUES 0 AS lookup(quarter)");
+      assertThat(rowsRead(format, spark, unfiltered)).isLessThan(TWO_QUARTERS);
+      assertThat(rowsRead(format, stock, unfiltered)).isGreaterThan(TWO_QUARTERS);
+    }
+  }
+
+  /** From the table, when it is joined on the lookup's first column. */
+  private static long rowsRead(
+      Format format, SparkSession spark, Function<Shop, Dataset<Row>> lookups) {
+    SparkSession.setActiveSession(spark);
+    Dataset<Row> lookup = lookups.apply(Shop.in(spark));
+    Dataset<Row> joined = spark.table(format.table).join(lookup, lookup.columns()[0]).select("id");
+    assertThat(joined.collectAsList()).isNotEmpty();
+    return Result.executed(joined, SparkPlan.class).stream()
+        .filter(node -> node.children().isEmpty() && node.metrics().contains("numOutputRows"))
+        .mapToLong(scan -> scan.metrics().apply("numOutputRows").value())
+        .max()
+        .orElseThrow();
   }
 
   private static List<Answer> life(Format format, SparkSession spark) throws Exception {
@@ -136,8 +175,12 @@ class TableFormatsIT {
 
     Workload.chain(shop.sales())
         .writeTo(table)
-        .using(format.name().toLowerCase(java.util.Locale.ROOT))
+        .using(format.name().toLowerCase(Locale.ROOT))
         .partitionedBy(col("quarter"))
+        // Deleted rows stay in their files, and a reader that skips must still drop the right ones.
+        .tableProperty("delta.enableDeletionVectors", "true")
+        .tableProperty("write.delete.mode", "merge-on-read")
+        .tableProperty("delta.columnMapping.mode", "name")
         .create();
     Dataset<Row> changes =
         shop.sales()
@@ -145,8 +188,8 @@ class TableFormatsIT {
             .join(shop.lookup().where("city = 'city3'"), "customer", "semi")
             .withColumn("id", col("id").plus(500));
     format.upsert(Workload.chain(changes));
-    spark.sql("UPDATE %s SET amount = -amount WHERE shop = 1 AND day < 9".formatted(table));
-    spark.sql("DELETE FROM %s WHERE shop = 2 AND day < 9".formatted(table));
+    spark.sql("UPDATE %s SET amount = -amount WHERE shop = 1 AND day < 23".formatted(table));
+    spark.sql("DELETE FROM %s WHERE shop = 2 AND day < 23".formatted(table));
 
     Dataset<Row> sales = spark.table(table);
     answers.add(Answer.of(Workload.chain(sales).drop("quarter").where("quarter IN (0, 3)")));
@@ -156,6 +199,7 @@ class TableFormatsIT {
                 "SELECT * FROM %s VERSION AS OF %s WHERE day IN (0, 99)"
                     .formatted(table, format.firstVersion(spark)))));
     answers.add(Answer.of(Workload.totalsByCity(sales, shop)));
+    answers.add(Answer.of(Workload.oneWeek(sales, shop)));
     answers.add(Answer.of(sales.join(shop.customers(), "customer", "full").where("customer < 0")));
     return answers;
   }

@@ -96,10 +96,26 @@ enum Workload {
     }
   },
 
-  ONE_WEEK() {
+  ONE_WEEK("FilterByJoinKeys") {
     @Override
     Dataset<Row> on(Shop shop) {
       return oneWeek(shop.sales(), shop);
+    }
+  },
+
+  /** The keys are read from a shuffle, and the filter runs before the other side's. */
+  SMALL_LEFT_SIDE("FilterByJoinKeys") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      return shop.customers().where("city = 'city3'").join(shop.sales(), "customer", "left");
+    }
+  },
+
+  RANGE_JOIN("InferJoinBounds") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      Dataset<Row> days = shop.days().where("day < 2").withColumnRenamed("day", "last");
+      return shop.sales().join(days, col("day").leq(col("last")));
     }
   },
 
@@ -138,7 +154,7 @@ enum Workload {
   abstract Dataset<Row> on(Shop shop);
 
   List<String> rules() {
-    return rules.isEmpty() ? List.of() : List.of(rules.split(" "));
+    return List.of(rules.split(" "));
   }
 
   static List<String> allRules() {
