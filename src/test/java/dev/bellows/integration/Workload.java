@@ -128,6 +128,15 @@ enum Workload {
     }
   },
 
+  MANY_SMALL_TASKS {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      String path = OUTPUT + "/" + UUID.randomUUID();
+      shop.spark().range(0, 2000, 1, 16).write().parquet(path);
+      return shop.spark().read().schema("id BIGINT").parquet(path);
+    }
+  },
+
   TYPED("FoldColumnChain") {
     @Override
     Dataset<Row> on(Shop shop) {
@@ -154,7 +163,7 @@ enum Workload {
   abstract Dataset<Row> on(Shop shop);
 
   List<String> rules() {
-    return List.of(rules.split(" "));
+    return rules.isEmpty() ? List.of() : List.of(rules.split(" "));
   }
 
   static List<String> allRules() {
