@@ -1,7 +1,7 @@
 package dev.bellows.join;
-import dev.bellows.catalyst.ReplanExec;
 
 import dev.bellows.catalyst.AwaitExec;
+import dev.bellows.catalyst.ReplanExec;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Context;

@@ -58,7 +58,8 @@ public final class Driver<P extends QueryPlan<P>> extends Rule<P> {
 
   private boolean hasWork(P plan) {
     boolean matches =
-        rewrite.accepts(plan) || (!rewrite.rootOnly() && Trees.nodes(plan).anyMatch(rewrite::accepts));
+        rewrite.accepts(plan)
+            || (!rewrite.rootOnly() && Trees.nodes(plan).anyMatch(rewrite::accepts));
     // A stream's state and checkpoints depend on its plan.
     return matches && !(plan instanceof LogicalPlan logical && logical.isStreaming());
   }

@@ -1,5 +1,4 @@
 package dev.bellows.rewrite;
-import org.jspecify.annotations.Nullable;
 
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -7,6 +6,7 @@ import org.apache.spark.internal.config.ConfigBuilder;
 import org.apache.spark.internal.config.ConfigEntry$;
 import org.apache.spark.internal.config.TypedConfigBuilder;
 import org.apache.spark.sql.internal.SQLConf;
+import org.jspecify.annotations.Nullable;
 
 /** A setting registered with Spark, which then lists it in {@code SET -v} and checks its values. */
 final class Setting<T> {

@@ -2,7 +2,6 @@ package dev.bellows.rewrite;
 
 import static java.util.Comparator.comparingInt;
 
-import dev.bellows.catalyst.Scala;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;

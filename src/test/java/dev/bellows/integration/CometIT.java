@@ -1,21 +1,17 @@
 package dev.bellows.integration;
-import org.apache.commons.collections4.CollectionUtils;
-import org.apache.spark.sql.util.QueryExecutionListener;
-import org.apache.spark.sql.execution.QueryExecution;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.List;
 
-import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bellows.testing.Result;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.commons.collections4.CollectionUtils;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.util.QueryExecutionListener;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,9 +20,20 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Bellows on Comet, a native engine that replaces Spark's operators with its own. */
 class CometIT {
   private static final String COMET = "org.apache.comet.CometSparkSessionExtensions";
-  /** Spark's own nodes in any native plan. */
+
+  /** Nodes that only pass rows on: Spark's in any native plan, and ours just beneath a writer. */
   private static final Set<String> PLUMBING =
-      Set.of("WholeStageCodegenExec", "InputAdapter", "AQEShuffleReadExec");
+      Set.of(
+          "WholeStageCodegenExec",
+          "InputAdapter",
+          "AQEShuffleReadExec",
+          "MergeTasksExec",
+          "ScheduleWriteExec",
+          "SplitFilesExec");
+
+  /** The one exception: the shuffle that we add to a write, and so the sort after it. */
+  private static final Set<String> CLUSTERED_WRITE =
+      Set.of("ClusterRowsExec", "ShuffleExchangeExec", "SortExec");
 
   private static final Map<Workload, List<String>> LEFT_TO_SPARK = new EnumMap<>(Workload.class);
 
@@ -60,9 +67,10 @@ class CometIT {
   void rulesApplyAndOperatorsStayNative(String first, String second) throws Exception {
     SparkSession spark = application.session(first, second);
     for (Workload job : Workload.values()) {
-      assertThat(CollectionUtils.subtract(operatorsNotNative(job, spark), LEFT_TO_SPARK.get(job)))
+      var added = CollectionUtils.subtract(operatorsNotNative(job, spark), LEFT_TO_SPARK.get(job));
+      assertThat(added)
           .as("%s", job)
-          .isEmpty();
+          .isSubsetOf(job == Workload.PARTITIONED_WRITE ? CLUSTERED_WRITE : Set.of());
     }
     assertThat(Report.of(spark).failed()).isEmpty();
     assertThat(Workload.allRules())

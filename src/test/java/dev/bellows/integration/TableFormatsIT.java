@@ -1,9 +1,4 @@
 package dev.bellows.integration;
-import java.util.function.Function;
-import dev.bellows.testing.Tables;
-import org.apache.spark.sql.execution.SparkPlan;
-import java.util.Locale;
-import dev.bellows.testing.Result;
 
 import static org.apache.commons.lang3.reflect.MethodUtils.invokeMethod;
 import static org.apache.commons.lang3.reflect.MethodUtils.invokeStaticMethod;
@@ -11,12 +6,16 @@ import static org.apache.spark.sql.functions.col;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bellows.testing.Folders;
+import dev.bellows.testing.Result;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.execution.SparkPlan;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;

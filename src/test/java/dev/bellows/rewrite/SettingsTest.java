@@ -1,9 +1,6 @@
 package dev.bellows.rewrite;
-import java.util.Objects;
-import java.util.Map;
-import static java.util.stream.Collectors.toMap;
-import java.util.regex.Pattern;
 
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -13,6 +10,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Pattern;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
@@ -90,7 +90,8 @@ class SettingsTest {
         .hasMessageContaining("spark.bellows.version");
   }
 
-  @Test void warnsOnceOfEachMisspellingWithTheNearestName() {
+  @Test
+  void warnsOnceOfEachMisspellingWithTheNearestName() {
     spark.conf().set("spark.bellows.dryrun", "true");
     spark.conf().set("spark.bellows.excludedRules", "joins,UnwrapJoinKeyCast,write");
     try (CapturedLog log = new CapturedLog()) {

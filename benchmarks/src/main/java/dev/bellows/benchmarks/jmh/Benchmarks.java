@@ -1,10 +1,9 @@
 package dev.bellows.benchmarks.jmh;
-import dev.bellows.benchmarks.measure.Engine;
-import dev.bellows.benchmarks.measure.Arm;
 
 import dev.bellows.benchmarks.Parameters;
 import dev.bellows.benchmarks.UserError;
 import dev.bellows.benchmarks.jobs.Jobs;
+import dev.bellows.benchmarks.measure.Engine;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;

@@ -58,7 +58,8 @@ final class PlanningCost {
             query.name(), stock, bellows, 100 * (bellows / stock - 1));
       }
       SparkSession spark = testbed.session(Arm.BELLOWS);
-      var changes = spark.sql("SELECT DISTINCT rule FROM bellows_report() WHERE outcome = 'applied'");
+      var changes =
+          spark.sql("SELECT DISTINCT rule FROM bellows_report() WHERE outcome = 'applied'");
       if (!changes.isEmpty()) {
         throw new IllegalStateException("These changed a plan: " + changes.collectAsList());
       }

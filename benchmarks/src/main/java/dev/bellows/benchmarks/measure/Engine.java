@@ -17,12 +17,14 @@ public enum Engine {
   }
 
   Map<String, String> settings() {
-    return this == SPARK ? Map.of() : Map.of(
-          "spark.plugins", "org.apache.spark.CometPlugin",
-          "spark.shuffle.manager",
-              "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager",
-          "spark.memory.offHeap.enabled", "true",
-          "spark.memory.offHeap.size", "4g");
+    return this == SPARK
+        ? Map.of()
+        : Map.of(
+            "spark.plugins", "org.apache.spark.CometPlugin",
+            "spark.shuffle.manager",
+                "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager",
+            "spark.memory.offHeap.enabled", "true",
+            "spark.memory.offHeap.size", "4g");
   }
 
   /** Comet falls back to Spark with only a warning, and the figures would be mislabelled. */

@@ -109,7 +109,8 @@ public final class Testbed implements AutoCloseable {
     Engine engine = Engine.inUse();
     engine.requireWorking();
     engine.settings().forEach(builder::config);
-    return builder.master("local[2]")
+    return builder
+        .master("local[2]")
         .appName("Bellows benchmarks")
         .config("spark.ui.enabled", false)
         .config("spark.driver.host", "127.0.0.1")
