@@ -60,8 +60,9 @@ class LoadIT {
             () -> {
               named.getValue().sparkContext().setJobDescription(named.getKey());
               start.await();
-              for (int i = first; i < Workload.values().length; i += THREADS_PER_SESSION) {
-                Workload.values()[i].assertRunsAsOnStock(named.getValue());
+              List<Workload> jobs = List.of(Workload.values());
+              for (int i = first; i < jobs.size(); i += THREADS_PER_SESSION) {
+                jobs.get(i).assertRunsAsOnStock(named.getValue());
               }
               return null;
             });
