@@ -1,4 +1,5 @@
 package dev.bellows.integration;
+import org.apache.commons.lang3.ClassUtils;
 
 import dev.bellows.testing.Programs;
 import java.io.IOException;
@@ -35,7 +36,7 @@ public final class FaultyBellows extends URLClassLoader {
 
   /** Takes a rule, or the name of another point. */
   public static void enter(Object point) {
-    onEntry.accept(point instanceof String name ? name : point.getClass().getSimpleName());
+    onEntry.accept(point instanceof String name ? name : ClassUtils.getShortClassName(point, ""));
   }
 
   @Override

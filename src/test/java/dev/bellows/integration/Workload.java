@@ -132,7 +132,7 @@ enum Workload {
     @Override
     Dataset<Row> on(Shop shop) {
       String path = OUTPUT + "/" + UUID.randomUUID();
-      shop.spark().range(0, 2000, 1, 16).write().parquet(path);
+      shop.spark().range(0, 2000, 1, 40).write().parquet(path);
       return shop.spark().read().schema("id BIGINT").parquet(path);
     }
   },
