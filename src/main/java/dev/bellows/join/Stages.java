@@ -24,13 +24,13 @@ final class Stages {
   private Stages() {}
 
   /** The join with its large side's shuffle, if it has one to start, waiting for the lookup. */
-  static SparkPlan heldFor(SparkPlan join, Side lookup) {
+  static SparkPlan heldFor(SparkPlan join, Side lookup, SparkPlan root) {
     SparkPlan large = lookup.other().of(join);
     SparkPlan shuffle = unstartedShuffle(large).orElse(null);
     if (!(join instanceof ShuffledJoin) || shuffle == null || !areLeftIn(lookup.of(join))) {
       return join;
     }
-    SparkPlan held = AwaitExec.holding(shuffle, lookup.of(join), join);
+    SparkPlan held = AwaitExec.holding(shuffle, lookup.of(join), join, root);
     // Comet hands the join's link down to every node that has none. Spark would then take the
     // stand-in stage for the join, and never plan the join again.
     Trees.nodesOf(Exchange.class, held)
