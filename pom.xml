@@ -471,6 +471,7 @@
                   </compileSourceRoots>
                   <testExcludes>
                     <exclude>**/jmh/**</exclude>
+                    <exclude>**/tpc/**</exclude>
                   </testExcludes>
                 </configuration>
               </execution>
@@ -522,6 +523,7 @@
       <properties>
         <jmh.version>1.37</jmh.version>
         <jobs/>
+        <queries/>
         <warmups>1</warmups>
         <rounds>3</rounds>
         <scale>1</scale>
@@ -534,6 +536,31 @@
           <artifactId>jmh-core</artifactId>
           <version>${jmh.version}</version>
           <scope>test</scope>
+        </dependency>
+        <!-- Data generators. Spark brings the Guava that they need. -->
+        <dependency>
+          <groupId>io.trino.tpch</groupId>
+          <artifactId>tpch</artifactId>
+          <version>1.2</version>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>io.trino.tpcds</groupId>
+          <artifactId>tpcds</artifactId>
+          <version>1.4</version>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
         </dependency>
       </dependencies>
       <build>
@@ -561,6 +588,31 @@
                       <version>${jmh.version}</version>
                     </path>
                   </annotationProcessorPaths>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <!-- Only the queries: the rest of this jar would change how Spark behaves. -->
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <version>3.8.1</version>
+            <executions>
+              <execution>
+                <phase>generate-test-resources</phase>
+                <goals>
+                  <goal>unpack</goal>
+                </goals>
+                <configuration>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>org.apache.spark</groupId>
+                      <artifactId>spark-sql_2.13</artifactId>
+                      <version>4.3.0</version>
+                      <classifier>tests</classifier>
+                    </artifactItem>
+                  </artifactItems>
+                  <includes>tpch/*.sql,tpcds/*.sql</includes>
+                  <outputDirectory>${project.build.testOutputDirectory}</outputDirectory>
                 </configuration>
               </execution>
             </executions>
@@ -603,6 +655,7 @@
                     <argument>${spark.jvm.options}</argument>
                     <argument>-Ddata=${project.basedir}/target/data</argument>
                     <argument>-Djobs=${jobs}</argument>
+                    <argument>-Dqueries=${queries}</argument>
                     <argument>-Dscale=${scale}</argument>
                     <argument>-Dwarmups=${warmups}</argument>
                     <argument>-Drounds=${rounds}</argument>

@@ -1,4 +1,7 @@
 package dev.bellows.benchmarks.jmh;
+import java.util.Optional;
+import dev.bellows.benchmarks.tpc.SuiteRun;
+import dev.bellows.benchmarks.tpc.Suite;
 
 import dev.bellows.benchmarks.Parameters;
 import dev.bellows.benchmarks.UserError;
@@ -23,9 +26,13 @@ public final class Benchmarks {
   public static void main(String[] args) throws IOException, RunnerException {
     try {
       double scale = Parameters.scale();
-      if (Parameters.optional("jobs").filter(DriverCosts.NAME::equals).isPresent()) {
+      String jobs = Parameters.optional("jobs").orElse("");
+      Optional<Suite> suite = Suite.named(jobs);
+      if (suite.isPresent()) {
+        SuiteRun.print(suite.get());
+      } else if (jobs.equals(DriverCosts.NAME)) {
         DriverCosts.print();
-      } else if (Parameters.optional("jobs").filter(PlanningCost.NAME::equals).isPresent()) {
+      } else if (jobs.equals(PlanningCost.NAME)) {
         PlanningCost.print();
       } else {
         print(new Runner(options()).run(), scale);
