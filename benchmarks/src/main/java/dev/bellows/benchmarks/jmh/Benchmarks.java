@@ -1,8 +1,12 @@
 package dev.bellows.benchmarks.jmh;
+import java.util.Optional;
+import dev.bellows.benchmarks.tpc.SuiteRun;
+import dev.bellows.benchmarks.tpc.Suite;
 
 import dev.bellows.benchmarks.Parameters;
 import dev.bellows.benchmarks.UserError;
 import dev.bellows.benchmarks.jobs.Jobs;
+import dev.bellows.benchmarks.measure.Engine;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
@@ -22,8 +26,14 @@ public final class Benchmarks {
   public static void main(String[] args) throws IOException, RunnerException {
     try {
       double scale = Parameters.scale();
-      if (Parameters.optional("jobs").filter(DriverCosts.NAME::equals).isPresent()) {
+      String jobs = Parameters.optional("jobs").orElse("");
+      Optional<Suite> suite = Suite.named(jobs);
+      if (suite.isPresent()) {
+        SuiteRun.print(suite.get());
+      } else if (jobs.equals(DriverCosts.NAME)) {
         DriverCosts.print();
+      } else if (jobs.equals(PlanningCost.NAME)) {
+        PlanningCost.print();
       } else {
         print(new Runner(options()).run(), scale);
       }
@@ -60,8 +70,12 @@ public final class Benchmarks {
     System.out.printf(
         "%nJMH sums each counter above. Medians on Spark %s at scale %s; the results agree:%n",
         org.apache.spark.package$.MODULE$.SPARK_VERSION(), scale);
+    String alone = Engine.inUse() == Engine.COMET ? "Comet" : "Stock";
+    if (Engine.inUse() == Engine.COMET) {
+      System.out.println("All three arms run on Comet.");
+    }
     System.out.printf(
-        ROW, "Job", "Stock", "By hand", "Bellows", "Stock/by hand", "Stock/Bellows", "Files");
+        ROW, "Job", alone, "By hand", "Bellows", alone + "/by hand", alone + "/Bellows", "Files");
     for (RunResult result : results) {
       double stock = median(result, "stockSeconds");
       double byHand = median(result, "byHandSeconds");

@@ -1,0 +1,107 @@
+package dev.bellows.integration;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bellows.testing.Result;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.commons.collections4.CollectionUtils;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.util.QueryExecutionListener;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Bellows on Comet, a native engine that replaces Spark's operators with its own. */
+class CometIT {
+  private static final String COMET = "org.apache.comet.CometSparkSessionExtensions";
+
+  /** Nodes that only pass rows on: Spark's in any native plan, and ours just beneath a writer. */
+  private static final Set<String> PLUMBING =
+      Set.of(
+          "WholeStageCodegenExec",
+          "InputAdapter",
+          "AQEShuffleReadExec",
+          "MergeTasksExec",
+          "ScheduleWriteExec",
+          "SplitFilesExec");
+
+  /** The one exception: the shuffle that we add to a write, and so the sort after it. */
+  private static final Set<String> CLUSTERED_WRITE =
+      Set.of("ClusterRowsExec", "ShuffleExchangeExec", "SortExec");
+
+  private static final Map<Workload, List<String>> LEFT_TO_SPARK = new EnumMap<>(Workload.class);
+
+  private static Application application;
+
+  @BeforeAll
+  static void runOnCometAlone() throws Exception {
+    Workload.learnStockAnswers();
+    application =
+        new Application(
+            Map.of(
+                "spark.shuffle.manager",
+                "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager",
+                "spark.memory.offHeap.enabled",
+                "true",
+                "spark.memory.offHeap.size",
+                "1g"));
+    SparkSession comet = application.session(COMET);
+    for (Workload job : Workload.values()) {
+      LEFT_TO_SPARK.put(job, operatorsNotNative(job, comet));
+    }
+  }
+
+  @AfterAll
+  static void stop() {
+    application.close();
+  }
+
+  @ParameterizedTest
+  @CsvSource({Application.BELLOWS + "," + COMET, COMET + "," + Application.BELLOWS})
+  void rulesApplyAndOperatorsStayNative(String first, String second) throws Exception {
+    SparkSession spark = application.session(first, second);
+    for (Workload job : Workload.values()) {
+      var added = CollectionUtils.subtract(operatorsNotNative(job, spark), LEFT_TO_SPARK.get(job));
+      assertThat(added)
+          .as("%s", job)
+          .isSubsetOf(job == Workload.PARTITIONED_WRITE ? CLUSTERED_WRITE : Set.of());
+    }
+    assertThat(Report.of(spark).failed()).isEmpty();
+    assertThat(Workload.allRules())
+        .filteredOn(rule -> !Report.of(spark).applied().contains(rule))
+        // Comet generates no code, measures shuffles in its own way, and lacks our key filter.
+        .isSubsetOf("KeepCodeCompilable", "HashMeasuredSide", "FilterByJoinKeys");
+  }
+
+  /** In all the queries of a job, its write among them. */
+  private static List<String> operatorsNotNative(Workload job, SparkSession spark)
+      throws Exception {
+    List<String> operators = new CopyOnWriteArrayList<>();
+    var listener =
+        new QueryExecutionListener() {
+          @Override
+          public void onSuccess(String action, QueryExecution query, long nanos) {
+            Result.operators(query.executedPlan())
+                .forEach(node -> operators.add(node.getClass().getSimpleName()));
+          }
+
+          @Override
+          public void onFailure(String action, QueryExecution query, Exception failure) {}
+        };
+    spark.listenerManager().register(listener);
+    job.assertRunsAsOnStock(spark);
+    application.context().listenerBus().waitUntilEmpty();
+    spark.listenerManager().unregister(listener);
+
+    assertThat(operators).anyMatch(name -> name.startsWith("Comet"));
+    return operators.stream()
+        .filter(name -> !name.startsWith("Comet") && !PLUMBING.contains(name))
+        .toList();
+  }
+}
