@@ -1,4 +1,7 @@
 package dev.bellows.benchmarks.measure;
+import java.util.Arrays;
+import dev.bellows.benchmarks.Parameters;
+import dev.bellows.benchmarks.UserError;
 
 import java.util.ArrayList;
 import java.util.Collections;
@@ -20,6 +23,20 @@ public enum Arm {
 
   public String label() {
     return Engine.inUse() == Engine.COMET ? onComet : onSpark;
+  }
+
+  /** Those that {@code -Darms} names, or all. */
+  public static Arm[] chosen() {
+    return Parameters.optional("arms")
+        .map(names -> Arrays.stream(names.strip().split("\\s*,\\s*")).map(Arm::named).toArray(Arm[]::new))
+        .orElseGet(Arm::values);
+  }
+
+  private static Arm named(String name) {
+    return Arrays.stream(values())
+        .filter(arm -> arm.name().replace('_', '-').equalsIgnoreCase(name))
+        .findFirst()
+        .orElseThrow(() -> new UserError("There is no arm '%s'. The arms are stock, by-hand and bellows.".formatted(name)));
   }
 
   /** The arms in the order of one round. It rotates, so that no arm always runs first. */

@@ -44,8 +44,9 @@ public enum Suite {
 
     @Override
     List<Field> fields(String table) {
+      // The queries know one column by an older name.
       return Arrays.stream(Table.getTable(table).getColumns())
-          .map(column -> new Field(column.getName(), typeOf(column.getType())))
+          .map(column -> new Field(column.getName().replace("review_date_sk", "review_date"), typeOf(column.getType())))
           .toList();
     }
 
