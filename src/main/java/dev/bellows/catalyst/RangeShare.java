@@ -1,4 +1,5 @@
 package dev.bellows.catalyst;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 import java.io.IOException;
 import java.util.Comparator;
@@ -30,7 +31,7 @@ import org.apache.spark.sql.types.DateType;
  * The share of a Parquet table that a filter on a range keeps, taking values to be spread evenly
  * between the least and the greatest in its footers. It tells a week from a year.
  */
-final class RangeShare {
+public final class RangeShare {
   private static final int SAMPLED_FILES = 6;
 
   /** Whole numbers, dates or times; both ends are included. */
@@ -75,6 +76,22 @@ final class RangeShare {
         .orElse(1);
   }
 
+  /** Whether the first, middle and last file of a Parquet table hold only values in the range. */
+  public static boolean keepsAll(LogicalPlan table, String column, double low, double high) {
+    HadoopFsRelation relation = StoredFiles.relationOf(table).orElse(null);
+    if (relation == null || !(relation.fileFormat() instanceof ParquetFileFormat)) {
+      return false;
+    }
+    Span wanted = new Span(low, high);
+    return StoredFiles.evenSample(inOrder(StoredFiles.of(table).orElseThrow()), 3).stream()
+        .map(file -> storedSpans(List.of(file), relation).get(FileContent.folded(column)))
+        .allMatch(stored -> stored != null && wanted.covering(stored).equals(wanted));
+  }
+
+  private static List<FileStatus> inOrder(List<FileStatus> files) {
+    return files.stream().sorted(Comparator.comparing(FileStatus::getPath)).toList();
+  }
+
   private static Optional<Span> spanOf(BinaryComparison comparison) {
     if (!(comparison.right() instanceof Literal literal)
         || !(literal.value() instanceof Integer || literal.value() instanceof Long)) {
@@ -95,11 +112,10 @@ final class RangeShare {
 
   /** Files that were written in order have the extremes in the first and the last. */
   private static Map<String, Span> storedSpans(List<FileStatus> files, HadoopFsRelation table) {
-    List<FileStatus> ordered =
-        files.stream().sorted(Comparator.comparing(FileStatus::getPath)).toList();
+    
     Configuration conf = FileContent.confOf(table);
     Map<String, Span> spans = new HashMap<>();
-    for (FileStatus file : StoredFiles.evenSample(ordered, SAMPLED_FILES)) {
+    for (FileStatus file : StoredFiles.evenSample(inOrder(files), SAMPLED_FILES)) {
       try (ParquetFileReader reader = ParquetContent.open(file, conf)) {
         for (BlockMetaData rowGroup : reader.getRowGroups()) {
           rowGroup.getColumns().forEach(chunk -> widen(spans, chunk));

@@ -1,4 +1,13 @@
 package dev.bellows.filter;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import dev.bellows.rewrite.Decision;
+import dev.bellows.catalyst.Expressions;
+import dev.bellows.rewrite.Journal;
+import dev.bellows.catalyst.Links;
+import dev.bellows.catalyst.RangeShare;
+import dev.bellows.rewrite.Reason;
+import dev.bellows.rewrite.RuleName;
+import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Context;
 
 import static java.util.Objects.requireNonNull;
@@ -19,6 +28,8 @@ import org.apache.spark.sql.execution.joins.BroadcastNestedLoopJoinExec;
 
 /** Puts one join's filters into the plan, or holds back the stages that will get them. */
 record KeyFilters(List<Landing> landings, SparkPlan join, Context<SparkPlan> context) {
+  static final Reason MATCHES_ALL = new Reason("the small side has every key that the large side's footers show");
+
   static boolean haveUseAt(Landing landing, SparkPlan join) {
     return dropsRows(landing, join) || PrunedScan.canUse(landing.leaf(), landing.value());
   }
@@ -42,7 +53,27 @@ record KeyFilters(List<Landing> landings, SparkPlan join, Context<SparkPlan> con
   }
 
   SparkPlan applied() {
-    return edited(join);
+    List<Landing> useful = landings.stream().filter(landing -> !isReady(landing) || !matchesEveryRow(landing)).toList();
+    return new KeyFilters(useful, join, context).edited(join);
+  }
+
+  /** The usual case of an unfiltered lookup: an unbroken run of keys that covers the column. */
+  private boolean matchesEveryRow(Landing landing) {
+    List<KeyRanges.Span> spans = keysFor(landing).ranges().spans();
+    boolean covers =
+        spans.size() == 1
+            && spans.get(0).low() instanceof Number low
+            && spans.get(0).high() instanceof Number high
+            && landing.leaf() instanceof FileSourceScanExec
+            && ReaderRanges.columnOf(landing.value()).orElse(null) instanceof AttributeReference column
+            && Links.plan(landing.leaf()).stream()
+                .flatMap(Trees::leaves)
+                .anyMatch(table -> RangeShare.keepsAll(table, column.name(), low.doubleValue(), high.doubleValue()));
+    if (covers) {
+      String subject = "join on " + Expressions.columnNames(List.of(landing.key().target()));
+      Journal.record(context.session(), Decision.declined(RuleName.FilterByJoinKeys, MATCHES_ALL, subject, ""));
+    }
+    return covers;
   }
 
   private SparkPlan edited(SparkPlan node) {

@@ -188,14 +188,17 @@ class FilterByJoinKeysTest {
   }
 
   @Test
+  void addsNothingWhereEveryRowMatches() {
+    shuffled
+        .on(spark -> sql(spark, "SELECT sum(large.id) FROM large JOIN range(10) r ON digit = r.id"))
+        .declines(KeyFilters.MATCHES_ALL);
+  }
+
+  @Test
   void restsWhileMostRowsMatch() {
     Result result =
-        shuffled.on(
-            spark ->
-                sql(spark, "SELECT sum(large.id) FROM large JOIN range(10) r ON digit = r.id"));
-    assertThat(result.decisions())
-        .extracting(Decision::evidence)
-        .contains("rows dropped: 0 of 4,096 tested");
+        shuffled.on(spark -> sql(spark, "SELECT sum(large.id) FROM large JOIN range(9) r ON digit = r.id"));
+    assertThat(result.decisions()).extracting(Decision::evidence).anyMatch(text -> text.endsWith("of 4,096 tested"));
   }
 
   @Test
