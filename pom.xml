@@ -524,6 +524,8 @@
         <jmh.version>1.37</jmh.version>
         <jobs/>
         <queries/>
+        <arms/>
+        <forks>1</forks>
         <warmups>1</warmups>
         <rounds>3</rounds>
         <scale>1</scale>
@@ -656,6 +658,8 @@
                     <argument>-Ddata=${project.basedir}/target/data</argument>
                     <argument>-Djobs=${jobs}</argument>
                     <argument>-Dqueries=${queries}</argument>
+                    <argument>-Darms=${arms}</argument>
+                    <argument>-Dforks=${forks}</argument>
                     <argument>-Dscale=${scale}</argument>
                     <argument>-Dwarmups=${warmups}</argument>
                     <argument>-Drounds=${rounds}</argument>

@@ -10,24 +10,17 @@ public final class BeforeCodegen {
   private BeforeCodegen() {}
 
   public static ColumnarRule run(Rule<SparkPlan> rule) {
-    return new Hook(rule);
+    return new ColumnarRule() {
+      @Override
+      public Rule<SparkPlan> postColumnarTransitions() {
+        return rule;
+      }
+    };
   }
 
   /** Engines such as Comet replace operators through this same hook. */
   public static boolean hasNativeEngine(SparkSession session) {
-    return !Scala.stream(session.sessionState().columnarRules()).allMatch(Hook.class::isInstance);
-  }
-
-  private static final class Hook extends ColumnarRule {
-    private final Rule<SparkPlan> rule;
-
-    Hook(Rule<SparkPlan> rule) {
-      this.rule = rule;
-    }
-
-    @Override
-    public Rule<SparkPlan> postColumnarTransitions() {
-      return rule;
-    }
+    return Scala.stream(session.sessionState().columnarRules())
+        .anyMatch(rule -> !rule.getClass().getName().startsWith("dev.bellows."));
   }
 }

@@ -32,6 +32,8 @@ public final class Benchmarks {
         SuiteRun.print(suite.get());
       } else if (jobs.equals(DriverCosts.NAME)) {
         DriverCosts.print();
+      } else if (jobs.equals(WriteSizes.NAME)) {
+        WriteSizes.print();
       } else if (jobs.equals(PlanningCost.NAME)) {
         PlanningCost.print();
       } else {
@@ -50,12 +52,13 @@ public final class Benchmarks {
             .orElse(Jobs.names());
     // A misspelt name should fail now, not after the jobs before it have run.
     jobs.forEach(Jobs::named);
+    Arm.chosen();
     // An iteration shorter than any round, with no synchronizing calls, runs exactly one round.
     TimeValue oneRound = TimeValue.milliseconds(1);
     return new OptionsBuilder()
         .include(JobBenchmark.class.getName())
         .param("job", jobs.toArray(String[]::new))
-        .forks(1)
+        .forks(Parameters.wholeNumber("forks", 0))
         .syncIterations(false)
         .warmupIterations(Parameters.wholeNumber("warmups", 0))
         .warmupTime(oneRound)
@@ -83,17 +86,22 @@ public final class Benchmarks {
       System.out.printf(
           ROW,
           result.getParams().getParam("job"),
-          "%.2f s".formatted(stock),
-          "%.2f s".formatted(byHand),
-          "%.2f s".formatted(bellows),
-          "%.2fx".formatted(stock / byHand),
-          "%.2fx".formatted(stock / bellows),
+          figure("%.3f s", stock),
+          figure("%.3f s", byHand),
+          figure("%.3f s", bellows),
+          figure("%.2fx", stock / byHand),
+          figure("%.2fx", stock / bellows),
           "%.0f / %.0f / %.0f"
               .formatted(
                   median(result, "stockFiles"),
                   median(result, "byHandFiles"),
                   median(result, "bellowsFiles")));
     }
+  }
+
+  /** An arm that was left out has a time of zero. */
+  private static String figure(String format, double value) {
+    return value > 0 && Double.isFinite(value) ? format.formatted(value) : "-";
   }
 
   private static double median(RunResult result, String counter) {

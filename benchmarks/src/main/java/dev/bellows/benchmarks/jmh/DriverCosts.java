@@ -55,7 +55,7 @@ final class DriverCosts {
   private void measure() throws IOException {
     compare("Build 100 calls", 41, spark -> new WithColumnLoop(100).untuned(spark));
     compare("Build and run 100 calls", 3, spark -> run(new WithColumnLoop(100).untuned(spark)));
-    compare("Build and run 5 calls", 151, spark -> run(new WithColumnLoop(5).untuned(spark)));
+    compare("Build and run 5 calls", 601, spark -> run(new WithColumnLoop(5).untuned(spark)));
     Path csv =
         Files.writeString(Parameters.dataFolder().resolve("tiny.csv"), "id,name\n1,a\n2,b\n");
     compare("CSV, 10 constant columns, show", 31, spark -> showConstants(spark, csv));
@@ -96,7 +96,7 @@ final class DriverCosts {
     times.forEach(
         (arm, seconds) ->
             System.out.printf(
-                "%-38s %-12s %8.3f s%n",
+                "%-38s %-12s %9.4f s%n",
                 what, arm.label(), seconds.stream().sorted().toList().get(rounds / 2)));
   }
 

@@ -57,25 +57,36 @@ public class JobBenchmark {
 
   @Benchmark
   public void round(Counters counters) throws IOException {
-    for (Arm arm : Arm.inTurn(roundsRun++, Arm.values())) {
-      latest.put(arm, testbed.run(Jobs.named(job), arm));
+    for (Arm arm : Arm.inTurn(roundsRun++, Arm.chosen())) {
+      Run run = testbed.run(Jobs.named(job), arm);
+      latest.put(arm, run);
+      switch (arm) {
+        case STOCK -> {
+          counters.stockSeconds = run.seconds();
+          counters.stockFiles = run.files();
+        }
+        case BY_HAND -> {
+          counters.byHandSeconds = run.seconds();
+          counters.byHandFiles = run.files();
+        }
+        case BELLOWS -> {
+          counters.bellowsSeconds = run.seconds();
+          counters.bellowsFiles = run.files();
+        }
+      }
     }
-    counters.stockSeconds = latest.get(Arm.STOCK).seconds();
-    counters.byHandSeconds = latest.get(Arm.BY_HAND).seconds();
-    counters.bellowsSeconds = latest.get(Arm.BELLOWS).seconds();
-    counters.stockFiles = latest.get(Arm.STOCK).files();
-    counters.byHandFiles = latest.get(Arm.BY_HAND).files();
-    counters.bellowsFiles = latest.get(Arm.BELLOWS).files();
   }
 
   @TearDown
   public void checkResultsAndStop() {
     try (Testbed running = testbed) {
-      for (Arm arm : List.of(Arm.BY_HAND, Arm.BELLOWS)) {
-        Optional<String> difference = running.difference(latest.get(Arm.STOCK), latest.get(arm));
+      List<Arm> arms = List.copyOf(latest.keySet());
+      Arm first = arms.get(0);
+      for (Arm arm : arms.subList(1, arms.size())) {
+        Optional<String> difference = running.difference(latest.get(first), latest.get(arm));
         if (difference.isPresent()) {
           throw new IllegalStateException(
-              "%s: stock Spark and %s differ: %s".formatted(job, arm.label(), difference.get()));
+              "%s: %s and %s differ: %s".formatted(job, first.label(), arm.label(), difference.get()));
         }
       }
     }

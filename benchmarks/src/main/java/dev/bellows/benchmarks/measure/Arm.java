@@ -22,6 +22,20 @@ public enum Arm {
     return Engine.inUse() == Engine.COMET ? onComet : onSpark;
   }
 
+  /** Those that {@code -Darms} names, or all. */
+  public static Arm[] chosen() {
+    return Parameters.optional("arms")
+        .map(names -> Arrays.stream(names.strip().split("\\s*,\\s*")).map(Arm::named).toArray(Arm[]::new))
+        .orElseGet(Arm::values);
+  }
+
+  private static Arm named(String name) {
+    return Arrays.stream(values())
+        .filter(arm -> arm.name().replace('_', '-').equalsIgnoreCase(name))
+        .findFirst()
+        .orElseThrow(() -> new UserError("There is no arm '%s'. The arms are stock, by-hand and bellows.".formatted(name)));
+  }
+
   /** The arms in the order of one round. It rotates, so that no arm always runs first. */
   public static List<Arm> inTurn(int round, Arm... arms) {
     List<Arm> order = new ArrayList<>(List.of(arms));
