@@ -1,5 +1,4 @@
 package dev.bellows.integration;
-import org.apache.commons.lang3.ClassUtils;
 
 import dev.bellows.testing.Programs;
 import java.io.IOException;
@@ -9,6 +8,7 @@ import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.apache.commons.lang3.ClassUtils;
 import org.apache.xbean.asm9.ClassReader;
 import org.apache.xbean.asm9.ClassVisitor;
 import org.apache.xbean.asm9.ClassWriter;

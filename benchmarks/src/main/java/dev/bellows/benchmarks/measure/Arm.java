@@ -25,7 +25,9 @@ public enum Arm {
   /** Those that {@code -Darms} names, or all. */
   public static Arm[] chosen() {
     return Parameters.optional("arms")
-        .map(names -> Arrays.stream(names.strip().split("\\s*,\\s*")).map(Arm::named).toArray(Arm[]::new))
+        .map(
+            names ->
+                Arrays.stream(names.strip().split("\\s*,\\s*")).map(Arm::named).toArray(Arm[]::new))
         .orElseGet(Arm::values);
   }
 
@@ -33,7 +35,11 @@ public enum Arm {
     return Arrays.stream(values())
         .filter(arm -> arm.name().replace('_', '-').equalsIgnoreCase(name))
         .findFirst()
-        .orElseThrow(() -> new UserError("There is no arm '%s'. The arms are stock, by-hand and bellows.".formatted(name)));
+        .orElseThrow(
+            () ->
+                new UserError(
+                    "There is no arm '%s'. The arms are stock, by-hand and bellows."
+                        .formatted(name)));
   }
 
   /** The arms in the order of one round. It rotates, so that no arm always runs first. */
