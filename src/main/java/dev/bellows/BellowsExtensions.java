@@ -63,6 +63,7 @@ public final class BellowsExtensions implements SparkSessionExtensionsProvider {
       spark.injectPreCBORule(WarnOfMisspellings::new);
       spark.injectPreCBORule(s -> new HiddenCopy.Reveal());
       spark.injectPreCBORule(s -> new Driver<>(s, new GroupWindowsByKey()));
+      // These three begin there too, and go on in adaptive execution and on the last stage.
       FilterRules.inject(spark);
       JoinRules.inject(spark);
       FilterRules.injectAdaptive(spark);

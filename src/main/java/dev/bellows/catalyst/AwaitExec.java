@@ -35,17 +35,21 @@ public final class AwaitExec extends PhysicalNode {
    * An exchange on one side of a join, held back until {@code other}, a part of the other side that
    * has stages left, has made progress. No wait goes both ways, so some stage can always start.
    */
-  public static SparkPlan holding(SparkPlan exchange, SparkPlan other, SparkPlan join, SparkPlan root) {
+  public static SparkPlan holding(
+      SparkPlan exchange, SparkPlan other, SparkPlan join, SparkPlan root) {
     SparkPlan rows = exchange.children().head();
     LogicalPlan owner = join.logicalLink().get();
     if (rows instanceof AwaitExec
         || Trees.nodes(other).anyMatch(node -> OWNER.of(node).orElse(null) == owner)) {
       return exchange;
     }
-return runningStageIn(other)
-            .or(() -> ReplanExec.stageFor(owner, root))
-            .map(awaited -> exchange.withNewChildren(Scala.seqOf(OWNER.set(new AwaitExec(rows, awaited), owner))))
-            .orElse(exchange);
+    return runningStageIn(other)
+        .or(() -> ReplanExec.stageFor(owner, root))
+        .map(
+            awaited ->
+                exchange.withNewChildren(
+                    Scala.seqOf(OWNER.set(new AwaitExec(rows, awaited), owner))))
+        .orElse(exchange);
   }
 
   private static Optional<SparkPlan> runningStageIn(SparkPlan plan) {
@@ -86,8 +90,8 @@ return runningStageIn(other)
   }
 
   /**
-   * Puts a running stage in the place of each {@link ReplanExec}. The awaited side may itself be held
-   * back, and Spark would then plan again and again until that stage ends.
+   * Puts a running stage in the place of each {@link ReplanExec}. The awaited side may itself be
+   * held back, and Spark would then plan again and again until that stage ends.
    */
   public static final class AwaitRunningStage extends Rule<SparkPlan> {
     @Override

@@ -1,5 +1,4 @@
 package dev.bellows.catalyst;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 import java.io.IOException;
 import java.util.Comparator;
@@ -23,6 +22,7 @@ import org.apache.spark.sql.catalyst.expressions.LessThan;
 import org.apache.spark.sql.catalyst.expressions.LessThanOrEqual;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.types.DateType;
@@ -112,7 +112,7 @@ public final class RangeShare {
 
   /** Files that were written in order have the extremes in the first and the last. */
   private static Map<String, Span> storedSpans(List<FileStatus> files, HadoopFsRelation table) {
-    
+
     Configuration conf = FileContent.confOf(table);
     Map<String, Span> spans = new HashMap<>();
     for (FileStatus file : StoredFiles.evenSample(inOrder(files), SAMPLED_FILES)) {

@@ -1,17 +1,17 @@
 package dev.bellows.catalyst;
-import java.util.concurrent.ConcurrentHashMap;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import java.util.Map;
-import java.util.Optional;
-import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.physical.IdentityBroadcastMode$;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.apache.spark.sql.execution.exchange.BroadcastExchangeExec;
 import scala.Tuple2;
 import scala.collection.immutable.Seq;
@@ -35,13 +35,14 @@ public final class ReplanExec extends PhysicalNode {
   }
 
   /**
-   * Empty if planning again has brought no new stage. An exchange that Spark replaces by a
-   * finished stage stays unstarted in every new plan, so the wait for it would never end.
+   * Empty if planning again has brought no new stage. An exchange that Spark replaces by a finished
+   * stage stays unstarted in every new plan, so the wait for it would never end.
    */
   static Optional<SparkPlan> stageFor(LogicalPlan owner, SparkPlan root) {
     Map<Integer, AtomicBoolean> granted = GRANTED.of(owner).orElseGet(ConcurrentHashMap::new);
     GRANTED.set(owner, granted);
-    int latest = Trees.nodesOf(QueryStageExec.class, root).mapToInt(QueryStageExec::id).max().orElse(-1);
+    int latest =
+        Trees.nodesOf(QueryStageExec.class, root).mapToInt(QueryStageExec::id).max().orElse(-1);
     AtomicBoolean ran = granted.computeIfAbsent(latest, stage -> new AtomicBoolean());
     if (ran.get()) {
       return Optional.empty();

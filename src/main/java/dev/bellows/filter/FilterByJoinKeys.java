@@ -73,7 +73,7 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
     if (join == null || !(node instanceof BaseJoinExec physical) || isNullAware(node)) {
       return skipped();
     }
-    
+
     for (Hand large : Hand.values()) {
       if (large.isIdleWithoutMatch(physical.joinType())
           && isTheLargeSide(large, node, join, context)) {
@@ -186,7 +186,8 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
   }
 
   /** The small side has run by then, but Spark reads what it observed from the final plan. */
-  private static boolean losesCheckIfEmpty(Join join, LogicalPlan small, Context<SparkPlan> context) {
+  private static boolean losesCheckIfEmpty(
+      Join join, LogicalPlan small, Context<SparkPlan> context) {
     return Inputs.operators(small).anyMatch(CollectMetrics.class::isInstance)
         || JoinSide.hasCheckBeside(
             join, context.ancestors().stream().flatMap(above -> Links.join(above).stream()));

@@ -1,21 +1,20 @@
 package dev.bellows.filter;
-import org.apache.spark.sql.catalyst.expressions.AttributeReference;
-import dev.bellows.rewrite.Decision;
-import dev.bellows.catalyst.Expressions;
-import dev.bellows.rewrite.Journal;
-import dev.bellows.catalyst.Links;
-import dev.bellows.catalyst.RangeShare;
-import dev.bellows.rewrite.Reason;
-import dev.bellows.rewrite.RuleName;
-import dev.bellows.catalyst.Trees;
-import dev.bellows.rewrite.Context;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.bellows.catalyst.AwaitExec;
+import dev.bellows.catalyst.Expressions;
+import dev.bellows.catalyst.Links;
+import dev.bellows.catalyst.RangeShare;
+import dev.bellows.catalyst.Trees;
+import dev.bellows.rewrite.Context;
+import dev.bellows.rewrite.Decision;
+import dev.bellows.rewrite.Journal;
+import dev.bellows.rewrite.Reason;
+import dev.bellows.rewrite.RuleName;
 import java.util.List;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodeGenerator;
 import org.apache.spark.sql.execution.FileSourceScanExec;
@@ -28,7 +27,8 @@ import org.apache.spark.sql.execution.joins.BroadcastNestedLoopJoinExec;
 
 /** Puts one join's filters into the plan, or holds back the stages that will get them. */
 record KeyFilters(List<Landing> landings, SparkPlan join, Context<SparkPlan> context) {
-  static final Reason MATCHES_ALL = new Reason("the small side has every key that the large side's footers show");
+  static final Reason MATCHES_ALL =
+      new Reason("the small side has every key that the large side's footers show");
 
   static boolean haveUseAt(Landing landing, SparkPlan join) {
     return dropsRows(landing, join) || PrunedScan.canUse(landing.leaf(), landing.value());
@@ -53,7 +53,10 @@ record KeyFilters(List<Landing> landings, SparkPlan join, Context<SparkPlan> con
   }
 
   SparkPlan applied() {
-    List<Landing> useful = landings.stream().filter(landing -> !isReady(landing) || !matchesEveryRow(landing)).toList();
+    List<Landing> useful =
+        landings.stream()
+            .filter(landing -> !isReady(landing) || !matchesEveryRow(landing))
+            .toList();
     return new KeyFilters(useful, join, context).edited(join);
   }
 
@@ -65,13 +68,19 @@ record KeyFilters(List<Landing> landings, SparkPlan join, Context<SparkPlan> con
             && spans.get(0).low() instanceof Number low
             && spans.get(0).high() instanceof Number high
             && landing.leaf() instanceof FileSourceScanExec
-            && ReaderRanges.columnOf(landing.value()).orElse(null) instanceof AttributeReference column
+            && ReaderRanges.columnOf(landing.value()).orElse(null)
+                instanceof AttributeReference column
             && Links.plan(landing.leaf()).stream()
                 .flatMap(Trees::leaves)
-                .anyMatch(table -> RangeShare.keepsAll(table, column.name(), low.doubleValue(), high.doubleValue()));
+                .anyMatch(
+                    table ->
+                        RangeShare.keepsAll(
+                            table, column.name(), low.doubleValue(), high.doubleValue()));
     if (covers) {
       String subject = "join on " + Expressions.columnNames(List.of(landing.key().target()));
-      Journal.record(context.session(), Decision.declined(RuleName.FilterByJoinKeys, MATCHES_ALL, subject, ""));
+      Journal.record(
+          context.session(),
+          Decision.declined(RuleName.FilterByJoinKeys, MATCHES_ALL, subject, ""));
     }
     return covers;
   }
@@ -113,6 +122,8 @@ record KeyFilters(List<Landing> landings, SparkPlan join, Context<SparkPlan> con
     return new MayMatch(
         landing.value(),
         new MayMatch.Probe(
-            keysFor(landing), !landing.wholeGroups(), context.session().sparkContext().longAccumulator()));
+            keysFor(landing),
+            !landing.wholeGroups(),
+            context.session().sparkContext().longAccumulator()));
   }
 }

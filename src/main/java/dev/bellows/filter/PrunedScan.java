@@ -40,7 +40,8 @@ final class PrunedScan {
     Attribute column = storedColumn(scan, key).orElseThrow();
     Optional<PruningFormat.Range> ranges =
         ReaderRanges.on(column, keys)
-            .map(filter -> new PruningFormat.Range(table.dataSchema().apply(column.name()), filter));
+            .map(
+                filter -> new PruningFormat.Range(table.dataSchema().apply(column.name()), filter));
     if (ranges.isEmpty()) {
       return scan;
     }

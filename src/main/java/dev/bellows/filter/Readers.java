@@ -1,22 +1,22 @@
 package dev.bellows.filter;
-import org.apache.spark.sql.catalyst.expressions.Coalesce;
-import org.apache.spark.sql.types.Decimal;
-import dev.bellows.catalyst.Expressions;
-import org.apache.spark.sql.catalyst.expressions.InSet;
-import java.util.List;
-import org.apache.spark.sql.catalyst.expressions.Literal;
-import dev.bellows.catalyst.Scala;
-import java.util.stream.Stream;
 
+import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.Inputs;
+import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.expressions.Coalesce;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.InSet;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.json.JsonFileFormat;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.execution.datasources.v2.jdbc.JDBCTable;
 import org.apache.spark.sql.execution.datasources.v2.json.JsonTable;
+import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.StringType;
 
 /** Knows the sources that, handed a predicate, drop rows which Spark itself would keep. */
@@ -44,14 +44,23 @@ final class Readers {
   static Expression withoutOverflow(Expression predicate) {
     return Expressions.and(
         Expressions.conjuncts(predicate).stream()
-            .map(test -> Trees.nodes(test).anyMatch(Readers::holdsLargeDecimal) ? new Coalesce(Scala.seq(List.of(test, Literal.FalseLiteral()))) : test)
+            .map(
+                test ->
+                    Trees.nodes(test).anyMatch(Readers::holdsLargeDecimal)
+                        ? new Coalesce(Scala.seq(List.of(test, Literal.FalseLiteral())))
+                        : test)
             .toList());
   }
 
   private static boolean holdsLargeDecimal(Expression node) {
     Stream<Object> values =
-        node instanceof InSet set ? Scala.stream(set.hset()) : Stream.ofNullable(node instanceof Literal literal ? literal.value() : null);
-    return values.anyMatch(value -> value instanceof Decimal decimal && decimal.toJavaBigDecimal().unscaledValue().bitLength() >= Integer.SIZE);
+        node instanceof InSet set
+            ? Scala.stream(set.hset())
+            : Stream.ofNullable(node instanceof Literal literal ? literal.value() : null);
+    return values.anyMatch(
+        value ->
+            value instanceof Decimal decimal
+                && decimal.toJavaBigDecimal().unscaledValue().bitLength() >= Integer.SIZE);
   }
 
   /** A database compares text in its own collation, which often ignores case. */

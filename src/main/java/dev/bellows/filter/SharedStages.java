@@ -1,5 +1,4 @@
 package dev.bellows.filter;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.Scala;
@@ -8,6 +7,7 @@ import dev.bellows.catalyst.Trees;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SubqueryAdaptiveBroadcastExec;
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
@@ -33,7 +33,8 @@ final class SharedStages {
   }
 
   private static long occurrences(SparkPlan plan, SparkPlan root) {
-    return Stream.concat(Stream.of(root), subqueriesOf(root).map(AdaptiveSparkPlanExec::executedPlan))
+    return Stream.concat(
+            Stream.of(root), subqueriesOf(root).map(AdaptiveSparkPlanExec::executedPlan))
         .flatMap(Trees::nodes)
         .filter(node -> node.getClass() == plan.getClass() || node instanceof QueryStageExec)
         .filter(plan::sameResult)
@@ -41,16 +42,25 @@ final class SharedStages {
   }
 
   /**
-   * A subquery shares a stage with the main plan, and partition pruning runs at all, only while their
-   * plans are alike. Each is adapted out of sight of the other, so their joins are marked from here.
+   * A subquery shares a stage with the main plan, and partition pruning runs at all, only while
+   * their plans are alike. Each is adapted out of sight of the other, so their joins are marked
+   * from here.
    */
   static void markJoinsOfSubqueriesIn(SparkPlan root) {
-    List<Join> inner = subqueriesOf(root).map(AdaptiveSparkPlanExec::inputPlan).flatMap(SharedStages::joinsOf).toList();
+    List<Join> inner =
+        subqueriesOf(root)
+            .map(AdaptiveSparkPlanExec::inputPlan)
+            .flatMap(SharedStages::joinsOf)
+            .toList();
     List<Join> pruning = pruningPlans(root).flatMap(SharedStages::joinsOf).toList();
     for (Join copy : inner) {
       Stream.concat(joinsOf(root), inner.stream())
           .filter(join -> (LogicalPlan) join != copy)
-          .filter(join -> pruning.contains(copy) ? join.outputSet().equals(copy.outputSet()) : join.sameResult(copy))
+          .filter(
+              join ->
+                  pruning.contains(copy)
+                      ? join.outputSet().equals(copy.outputSet())
+                      : join.sameResult(copy))
           .flatMap(join -> Stream.of(join, copy))
           .forEach(join -> IN_SUBQUERY_TOO.set(join, true));
     }

@@ -197,8 +197,11 @@ class FilterByJoinKeysTest {
   @Test
   void restsWhileMostRowsMatch() {
     Result result =
-        shuffled.on(spark -> sql(spark, "SELECT sum(large.id) FROM large JOIN range(9) r ON digit = r.id"));
-    assertThat(result.decisions()).extracting(Decision::evidence).anyMatch(text -> text.endsWith("of 4,096 tested"));
+        shuffled.on(
+            spark -> sql(spark, "SELECT sum(large.id) FROM large JOIN range(9) r ON digit = r.id"));
+    assertThat(result.decisions())
+        .extracting(Decision::evidence)
+        .anyMatch(text -> text.endsWith("of 4,096 tested"));
   }
 
   @Test
@@ -232,17 +235,26 @@ class FilterByJoinKeysTest {
                     .read()
                     .schema("n DECIMAL(20, 2)")
                     .parquet(KeyTables.large(spark, "parquet").inputFiles())
-                    .join(Tables.parquet(spark, "SELECT cast(3E7 AS DECIMAL(20, 2)) AS most"), expr("n <= most"))
+                    .join(
+                        Tables.parquet(spark, "SELECT cast(3E7 AS DECIMAL(20, 2)) AS most"),
+                        expr("n <= most"))
                     .selectExpr("count(*)"))
         .applies();
   }
 
   @Test
   void givesReadersDaysThatNoTimeZoneShifts() {
-    Attribute day = KeyTables.large(Sessions.stock(), "parquet").select("d").queryExecution().analyzed().output().head();
+    Attribute day =
+        KeyTables.large(Sessions.stock(), "parquet")
+            .select("d")
+            .queryExecution()
+            .analyzed()
+            .output()
+            .head();
     KeySet keys = KeySet.ofValues(day.dataType(), 1);
     keys.add(7, 7);
-    assertThat(ReaderRanges.on(day, keys.finish())).contains(new EqualTo("d", LocalDate.ofEpochDay(7)));
+    assertThat(ReaderRanges.on(day, keys.finish()))
+        .contains(new EqualTo("d", LocalDate.ofEpochDay(7)));
   }
 
   @Test
@@ -263,7 +275,8 @@ class FilterByJoinKeysTest {
   @ValueSource(strings = {"length(g) = id", "length(g) <= id AND id <= 1"})
   void keepsACollatedGroupWhole(String condition) {
     assumeFalse(Sessions.stock().version().startsWith("3."));
-    String texts = "SELECT collate(if(id = 0, 'a', 'a '), 'UTF8_BINARY_RTRIM') AS g FROM range(0, 9, 1, 1)";
+    String texts =
+        "SELECT collate(if(id = 0, 'a', 'a '), 'UTF8_BINARY_RTRIM') AS g FROM range(0, 9, 1, 1)";
     rule.on(
         spark ->
             Tables.parquet(spark, texts)
@@ -286,7 +299,11 @@ class FilterByJoinKeysTest {
 
   /** No key matches, so a filtered stage would be empty and Spark would drop both joins. */
   @ParameterizedTest
-  @CsvSource({"true, i = small_id", "false, i = small_id", "false, i > small_id AND small_id > 5000"})
+  @CsvSource({
+    "true, i = small_id",
+    "false, i = small_id",
+    "false, i > small_id AND small_id > 5000"
+  })
   void anotherSideIsStillObserved(boolean onSmallSide, String condition) {
     Result result =
         rule.on(
@@ -360,8 +377,14 @@ class FilterByJoinKeysTest {
 
   @Test
   void keepsTheStagesThatASubqueryShares() {
-    String totals = "(SELECT digit, sum(id) AS total FROM large JOIN small ON i = small_i GROUP BY digit)";
-    rule.on(spark -> sql(spark, "SELECT * FROM %1$s WHERE total > (SELECT min(total + digit) FROM %1$s)".formatted(totals)))
+    String totals =
+        "(SELECT digit, sum(id) AS total FROM large JOIN small ON i = small_i GROUP BY digit)";
+    rule.on(
+            spark ->
+                sql(
+                    spark,
+                    "SELECT * FROM %1$s WHERE total > (SELECT min(total + digit) FROM %1$s)"
+                        .formatted(totals)))
         .declines(FilterByJoinKeys.SHARED);
   }
 
@@ -388,9 +411,12 @@ class FilterByJoinKeysTest {
             spark ->
                 KeyTables.partitioned(spark)
                     .join(
-                        sql(spark, "SELECT part AS p, i AS j FROM large WHERE s > 'key00998'").hint("broadcast"),
+                        sql(spark, "SELECT part AS p, i AS j FROM large WHERE s > 'key00998'")
+                            .hint("broadcast"),
                         expr("part = p"))
-                    .join(sql(spark, "SELECT int(id) AS k FROM range(999, 1000)").hint("broadcast"), expr("j = k"))
+                    .join(
+                        sql(spark, "SELECT int(id) AS k FROM range(999, 1000)").hint("broadcast"),
+                        expr("j = k"))
                     .selectExpr("count(*)"));
     assertThat(result.frame().queryExecution().executedPlan().toString())
         .contains("SubqueryBroadcast")
@@ -411,7 +437,9 @@ class FilterByJoinKeysTest {
     Dataset<Row> query =
         KeyTables.large(spark, "parquet")
             .join(Tables.customers(spark), expr("i = customer"))
-            .join(spark.range(0, 1, 1, 1).selectExpr("slow_city(id) AS city").hint("broadcast"), "city");
+            .join(
+                spark.range(0, 1, 1, 1).selectExpr("slow_city(id) AS city").hint("broadcast"),
+                "city");
     query.collect();
     // Each round of planning starts a stage, and stages are numbered in order.
     assertThat(query.queryExecution().executedPlan().toString())

@@ -1,15 +1,15 @@
 package dev.bellows.filter;
-import dev.bellows.testing.Sessions;
-import dev.bellows.testing.Tables;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
-import static org.apache.spark.sql.functions.expr;
 
+import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.RuleName;
 import dev.bellows.testing.Result;
 import dev.bellows.testing.RuleFixture;
+import dev.bellows.testing.Sessions;
+import dev.bellows.testing.Tables;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;

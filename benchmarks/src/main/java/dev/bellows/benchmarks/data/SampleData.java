@@ -1,6 +1,4 @@
 package dev.bellows.benchmarks.data;
-import java.util.function.Function;
-import org.apache.spark.sql.SparkSession;
 
 import dev.bellows.benchmarks.measure.Arm;
 import dev.bellows.benchmarks.measure.Testbed;
@@ -10,8 +8,10 @@ import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.util.Utils;
 
 /** Keeps the sample tables of one scale on disk, generating each when it is first needed. */
@@ -34,7 +34,8 @@ public final class SampleData {
     }
   }
 
-  public void register(Testbed testbed, String name, Function<SparkSession, Dataset<Row>> generator) throws IOException {
+  public void register(Testbed testbed, String name, Function<SparkSession, Dataset<Row>> generator)
+      throws IOException {
     Path location = folder.resolve(name);
     if (!Files.exists(location)) {
       out.printf("Generating %s:", name);
