@@ -1,10 +1,5 @@
 package dev.bellows.benchmarks.tpc;
-import java.util.Arrays;
-import java.util.Iterator;
-import java.util.List;
-import java.util.Locale;
-import java.util.Optional;
-import org.apache.commons.lang3.StringUtils;
+
 import com.google.common.collect.Iterators;
 import io.trino.tpcds.Results;
 import io.trino.tpcds.Session;
@@ -13,6 +8,12 @@ import io.trino.tpcds.column.ColumnType;
 import io.trino.tpch.TpchColumnType;
 import io.trino.tpch.TpchEntity;
 import io.trino.tpch.TpchTable;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.apache.commons.lang3.StringUtils;
 
 /** The tables of a query suite, from Trino's generators. */
 public enum Suite {
@@ -32,21 +33,29 @@ public enum Suite {
     @Override
     Iterator<String> lines(String table, double scale, int part, int parts) {
       return Iterators.transform(
-          TpchTable.getTable(table).createGenerator(scale, part, parts).iterator(), TpchEntity::toLine);
+          TpchTable.getTable(table).createGenerator(scale, part, parts).iterator(),
+          TpchEntity::toLine);
     }
   },
 
   TPCDS {
     @Override
     List<String> tables() {
-      return Table.getBaseTables().stream().filter(table -> table != Table.DBGEN_VERSION).map(Table::getName).toList();
+      return Table.getBaseTables().stream()
+          .filter(table -> table != Table.DBGEN_VERSION)
+          .map(Table::getName)
+          .toList();
     }
 
     @Override
     List<Field> fields(String table) {
       // The queries know one column by an older name.
       return Arrays.stream(Table.getTable(table).getColumns())
-          .map(column -> new Field(column.getName().replace("review_date_sk", "review_date"), typeOf(column.getType())))
+          .map(
+              column ->
+                  new Field(
+                      column.getName().replace("review_date_sk", "review_date"),
+                      typeOf(column.getType())))
           .toList();
     }
 
@@ -54,9 +63,14 @@ public enum Suite {
     Iterator<String> lines(String name, double scale, int part, int parts) {
       Table table = Table.getTable(name);
       Session session =
-          Session.getDefaultSession().withTable(table).withScale(scale).withParallelism(parts).withChunkNumber(part);
+          Session.getDefaultSession()
+              .withTable(table)
+              .withScale(scale)
+              .withParallelism(parts)
+              .withChunkNumber(part);
       return Iterators.transform(
-          Results.constructResults(table, session).iterator(), rows -> StringUtils.join(rows.get(0), '|'));
+          Results.constructResults(table, session).iterator(),
+          rows -> StringUtils.join(rows.get(0), '|'));
     }
   };
 
@@ -92,7 +106,9 @@ public enum Suite {
     return switch (type.getBase()) {
       case IDENTIFIER, INTEGER -> "INT";
       case DATE -> "DATE";
-      case DECIMAL -> "DECIMAL(%s, %s)".formatted(type.getPrecision().orElseThrow(), type.getScale().orElseThrow());
+      case DECIMAL ->
+          "DECIMAL(%s, %s)"
+              .formatted(type.getPrecision().orElseThrow(), type.getScale().orElseThrow());
       case VARCHAR, CHAR, TIME -> "STRING";
     };
   }

@@ -1,33 +1,36 @@
 package dev.bellows.benchmarks.tpc;
+
+import com.google.common.io.Resources;
+import com.google.common.reflect.ClassPath;
+import dev.bellows.benchmarks.Parameters;
+import dev.bellows.benchmarks.UserError;
+import dev.bellows.benchmarks.data.SampleData;
 import dev.bellows.benchmarks.jobs.AlreadyGood;
 import dev.bellows.benchmarks.measure.Arm;
+import dev.bellows.benchmarks.measure.Run;
+import dev.bellows.benchmarks.measure.Testbed;
+import dev.bellows.rewrite.Decision;
+import dev.bellows.rewrite.Journal;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
-import org.apache.spark.sql.Dataset;
-import dev.bellows.rewrite.Decision;
-import org.apache.spark.sql.Encoders;
 import java.util.EnumMap;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import dev.bellows.rewrite.Journal;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.bellows.benchmarks.Parameters;
-import org.apache.spark.sql.Row;
-import dev.bellows.benchmarks.measure.Run;
-import dev.bellows.benchmarks.data.SampleData;
-import org.apache.spark.sql.SparkSession;
-import dev.bellows.benchmarks.measure.Testbed;
-import dev.bellows.benchmarks.UserError;
-import com.google.common.io.Resources;
-import com.google.common.reflect.ClassPath;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Path;
-import org.apache.spark.api.java.function.FlatMapFunction;
+import java.util.stream.IntStream;
 import org.apache.commons.math3.stat.StatUtils;
+import org.apache.spark.api.java.function.FlatMapFunction;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 
-/** Runs each query of a suite without and with Bellows, compares the results and prints the times. */
+/**
+ * Runs each query of a suite without and with Bellows, compares the results and prints the times.
+ */
 public final class SuiteRun {
   private final Suite suite;
   private final Testbed testbed;
@@ -47,13 +50,15 @@ public final class SuiteRun {
   }
 
   private void registerTables(double scale) throws IOException {
-    SampleData data = new SampleData(Parameters.dataFolder().resolve(suite.label()), scale, System.out);
+    SampleData data =
+        new SampleData(Parameters.dataFolder().resolve(suite.label()), scale, System.out);
     for (String table : suite.tables()) {
       data.register(testbed, table, spark -> generate(spark, suite, table, scale));
     }
   }
 
-  private static Dataset<Row> generate(SparkSession spark, Suite suite, String table, double scale) {
+  private static Dataset<Row> generate(
+      SparkSession spark, Suite suite, String table, double scale) {
     int parts = (int) Math.ceil(2 * Math.max(1, scale));
     FlatMapFunction<Long, String> lines = part -> suite.lines(table, scale, part.intValue(), parts);
     List<Suite.Field> fields = suite.fields(table);
@@ -64,30 +69,37 @@ public final class SuiteRun {
         .selectExpr(
             IntStream.range(0, fields.size())
                 .mapToObj(
-                    i -> "CAST(nullif(text[%s], '') AS %s) AS %s".formatted(i, fields.get(i).type(), fields.get(i).name()))
+                    i ->
+                        "CAST(nullif(text[%s], '') AS %s) AS %s"
+                            .formatted(i, fields.get(i).type(), fields.get(i).name()))
                 .toArray(String[]::new));
   }
 
   private void measure() throws IOException {
-    System.out.printf("%-6s %9s %9s %14s  %s%n", "Query", "Stock", "Bellows", "Stock/Bellows", "Applied");
+    System.out.printf(
+        "%-6s %9s %9s %14s  %s%n", "Query", "Stock", "Bellows", "Stock/Bellows", "Applied");
     List<Double> ratios = new ArrayList<>();
     for (String query : queries()) {
       ratios.add(compare(query));
     }
     System.out.printf(
-        "Geometric mean: %.2fx%n", StatUtils.geometricMean(ratios.stream().mapToDouble(ratio -> ratio).toArray()));
+        "Geometric mean: %.2fx%n",
+        StatUtils.geometricMean(ratios.stream().mapToDouble(ratio -> ratio).toArray()));
     if (!faults.isEmpty()) {
       throw new UserError(String.join(System.lineSeparator(), faults));
     }
   }
 
   private double compare(String query) throws IOException {
-    String sql = Resources.toString(Resources.getResource(suite.label() + "/" + query + ".sql"), StandardCharsets.UTF_8);
+    String sql =
+        Resources.toString(
+            Resources.getResource(suite.label() + "/" + query + ".sql"), StandardCharsets.UTF_8);
     AlreadyGood job = spark -> numbered(spark.sql(sql));
     int warmups = Parameters.wholeNumber("warmups", 0);
     int rounds = Parameters.wholeNumber("rounds", 1);
     Map<Arm, Run> latest = new EnumMap<>(Arm.class);
-    Map<Arm, double[]> seconds = Map.of(Arm.STOCK, new double[warmups + rounds], Arm.BELLOWS, new double[warmups + rounds]);
+    Map<Arm, double[]> seconds =
+        Map.of(Arm.STOCK, new double[warmups + rounds], Arm.BELLOWS, new double[warmups + rounds]);
     long firstQuery = Journal.nextQueryId();
     for (int round = 0; round < warmups + rounds; round++) {
       for (Arm arm : Arm.inTurn(round, Arm.STOCK, Arm.BELLOWS)) {
@@ -98,12 +110,17 @@ public final class SuiteRun {
     testbed
         .difference(latest.get(Arm.STOCK), latest.get(Arm.BELLOWS))
         .ifPresent(difference -> faults.add(query + " differs: " + difference));
-    rules(Decision.Kind.FAILED, firstQuery).forEach(rule -> faults.add(query + ": " + rule + " failed"));
+    rules(Decision.Kind.FAILED, firstQuery)
+        .forEach(rule -> faults.add(query + ": " + rule + " failed"));
     double stock = StatUtils.percentile(seconds.get(Arm.STOCK), warmups, rounds, 50);
     double bellows = StatUtils.percentile(seconds.get(Arm.BELLOWS), warmups, rounds, 50);
     System.out.printf(
         "%-6s %7.2f s %7.2f s %13.2fx  %s%n",
-        query, stock, bellows, stock / bellows, String.join(", ", rules(Decision.Kind.APPLIED, firstQuery)));
+        query,
+        stock,
+        bellows,
+        stock / bellows,
+        String.join(", ", rules(Decision.Kind.APPLIED, firstQuery)));
     return stock / bellows;
   }
 
@@ -119,7 +136,8 @@ public final class SuiteRun {
 
   /** Some queries give two columns one name, which Parquet refuses. */
   private static Dataset<Row> numbered(Dataset<Row> result) {
-    return result.toDF(IntStream.range(0, result.columns().length).mapToObj(i -> "c" + i).toArray(String[]::new));
+    return result.toDF(
+        IntStream.range(0, result.columns().length).mapToObj(i -> "c" + i).toArray(String[]::new));
   }
 
   private List<String> queries() throws IOException {
@@ -131,7 +149,9 @@ public final class SuiteRun {
         .map(ClassPath.ResourceInfo::getResourceName)
         .filter(name -> name.startsWith(suite.label() + "/"))
         .map(name -> Path.of(name).getFileName().toString().replace(".sql", ""))
-        .sorted(Comparator.comparing((String name) -> Integer.parseInt(name.replaceAll("\\D", ""))).thenComparing(name -> name))
+        .sorted(
+            Comparator.comparing((String name) -> Integer.parseInt(name.replaceAll("\\D", "")))
+                .thenComparing(name -> name))
         .toList();
   }
 }
