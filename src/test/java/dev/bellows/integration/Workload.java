@@ -128,7 +128,7 @@ enum Workload {
     }
   },
 
-  MANY_SMALL_TASKS {
+  MANY_SMALL_TASKS("MergeWriteTasks") {
     @Override
     Dataset<Row> on(Shop shop) {
       String path = OUTPUT + "/" + UUID.randomUUID();
@@ -163,7 +163,7 @@ enum Workload {
   abstract Dataset<Row> on(Shop shop);
 
   List<String> rules() {
-    return rules.isEmpty() ? List.of() : List.of(rules.split(" "));
+    return List.of(rules.split(" "));
   }
 
   static List<String> allRules() {
