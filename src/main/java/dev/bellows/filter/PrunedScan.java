@@ -13,6 +13,7 @@ import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.FileFormat;
 import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 
 /** Gives a scan of files the keys by which to skip partitions, row groups and pages. */
 final class PrunedScan {
@@ -22,11 +23,17 @@ final class PrunedScan {
   private PrunedScan() {}
 
   static boolean canUse(SparkPlan leaf, Expression key) {
+    if (leaf instanceof BatchScanExec connector) {
+      return ConnectorScan.canUse(connector, key);
+    }
     return leaf instanceof FileSourceScanExec scan
         && (isOnPartitions(scan, key) || storedColumn(scan, key).isPresent());
   }
 
   static SparkPlan of(SparkPlan leaf, Expression key, KeySet keys) {
+    if (leaf instanceof BatchScanExec connector) {
+      return ConnectorScan.of(connector, key, keys);
+    }
     FileSourceScanExec scan = (FileSourceScanExec) leaf;
     HadoopFsRelation table = scan.relation();
     PrunedIndex index =
@@ -86,9 +93,15 @@ final class PrunedScan {
     List<Attribute> read =
         Scala.<Attribute>list(scan.output()).subList(0, scan.requiredSchema().size());
     return ReaderRanges.columnOf(key)
-        .filter(column -> PruningFormat.serves(scan.relation().fileFormat(), scan.conf()))
+
         // The scan spells the name as the table does.
         .flatMap(column -> read.stream().filter(column::semanticEquals).findFirst())
-        .filter(column -> scan.relation().dataSchema().getFieldIndex(column.name()).isDefined());
+        .filter(column -> scan.relation().dataSchema().getFieldIndex(column.name()).isDefined())
+        .filter(
+            column ->
+                PruningFormat.serves(
+                    scan.relation().fileFormat(),
+                    scan.requiredSchema().apply(read.indexOf(column)),
+                    scan.conf()));
   }
 }

@@ -13,6 +13,7 @@ import org.apache.spark.sql.execution.datasources.FileFormat;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.execution.datasources.orc.OrcFileFormat;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
+import org.apache.spark.sql.execution.datasources.parquet.ParquetUtils;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.sources.DataSourceRegister;
 import org.apache.spark.sql.sources.Filter;
@@ -48,15 +49,18 @@ final class PruningFormat extends ParquetFileFormat {
     this.emptySplits = emptySplits;
   }
 
-  /** Spark filters by a column's name even where it reads the column by its id. */
-  static boolean serves(FileFormat format, SQLConf conf) {
+  /**
+   * Spark filters by a column's name even where it reads the column by its id. The setting alone
+   * says little, since Delta turns it on for the whole session.
+   */
+  static boolean serves(FileFormat format, StructField column, SQLConf conf) {
     FileFormat own = unwrapped(format);
     return ReaderLogs.canBeMuted()
         && (own instanceof OrcFileFormat
             ? conf.orcFilterPushDown()
             : own instanceof ParquetFileFormat
                 && conf.parquetFilterPushDown()
-                && !conf.parquetFieldIdReadEnabled());
+                && !(conf.parquetFieldIdReadEnabled() && ParquetUtils.hasFieldId(column)));
   }
 
   static FileFormat of(FileFormat format, Range range, LongAccumulator emptySplits) {

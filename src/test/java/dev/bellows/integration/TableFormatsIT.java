@@ -143,12 +143,17 @@ class TableFormatsIT {
         .isEqualTo(rowsRead(format, stock, filtered))
         .isLessThan(TWO_QUARTERS);
 
+    assertSkipsMore(format, stock, spark, shop -> shop.spark().sql("VALUES 0 AS lookup(quarter)"));
+    // Iceberg takes a filter at run time only on the columns that it is partitioned by.
     if (format == Format.DELTA) {
-      Function<Shop, Dataset<Row>> unfiltered =
-          shop -> shop.spark().sql("VALUES 0 AS lookup(quarter)");
-      assertThat(rowsRead(format, spark, unfiltered)).isLessThan(TWO_QUARTERS);
-      assertThat(rowsRead(format, stock, unfiltered)).isGreaterThan(TWO_QUARTERS);
+      assertSkipsMore(format, stock, spark, shop -> shop.days().where("week = 2"));
     }
+  }
+
+  private static void assertSkipsMore(
+      Format format, SparkSession stock, SparkSession spark, Function<Shop, Dataset<Row>> lookup) {
+    assertThat(rowsRead(format, spark, lookup)).isLessThan(TWO_QUARTERS);
+    assertThat(rowsRead(format, stock, lookup)).isGreaterThan(TWO_QUARTERS);
   }
 
   /** From the table, when it is joined on the lookup's first column. */
@@ -199,6 +204,7 @@ class TableFormatsIT {
                     .formatted(table, format.firstVersion(spark)))));
     answers.add(Answer.of(Workload.totalsByCity(sales, shop)));
     answers.add(Answer.of(Workload.oneWeek(sales, shop)));
+    answers.add(Answer.of(sales.join(spark.sql("VALUES 0, 1, 3, NULL AS q(quarter)"), "quarter")));
     answers.add(Answer.of(sales.join(shop.customers(), "customer", "full").where("customer < 0")));
     return answers;
   }
