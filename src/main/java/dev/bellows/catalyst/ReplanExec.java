@@ -48,8 +48,12 @@ public final class ReplanExec extends PhysicalNode {
       return Optional.empty();
     }
     SparkPlan content = new ReplanExec(ran);
-    content.setLogicalLink(SparkLine.localRelation(List.of(), List.of()));
-    return Optional.of(new BroadcastExchangeExec(IdentityBroadcastMode$.MODULE$, content));
+
+    SparkPlan stage = new BroadcastExchangeExec(IdentityBroadcastMode$.MODULE$, content);
+    // Comet hands the join's link down to every node that has none. Spark would then take this
+    // stage for the join, and never plan the join again.
+    stage.setLogicalLink(SparkLine.localRelation(List.of(), List.of()));
+    return Optional.of(stage);
   }
 
   @Override

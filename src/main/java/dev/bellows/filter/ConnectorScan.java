@@ -1,17 +1,23 @@
 package dev.bellows.filter;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.bellows.catalyst.Copies;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.SparkLine;
 import dev.bellows.catalyst.Trees;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.commons.lang3.ClassUtils;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.SupportsRuntimeV2Filtering;
 import org.apache.spark.sql.execution.InSubqueryExec;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -24,7 +30,8 @@ import scala.Option;
  * the result of a subquery, which plan text does not show.
  */
 final class ConnectorScan {
-  /** Their position in the scan's constructor, which differs by Spark line. */
+  // Positions in the operator's constructor, which differs by Spark line.
+  private static final int SCAN = 1;
   private static final int RUNTIME_FILTERS = 2;
 
   private static final String SUBQUERY = "join keys";
@@ -70,9 +77,36 @@ final class ConnectorScan {
                 true,
                 null,
                 null)));
-    SparkPlan copy = Copies.with(scan, RUNTIME_FILTERS, Scala.seq(filters));
+    SparkPlan copy =
+        Copies.with(
+            Copies.with(scan, SCAN, describedAsNow(scan.scan())),
+            RUNTIME_FILTERS,
+            Scala.seq(filters));
     copy.copyTagsFrom(scan);
     return copy;
+  }
+
+  /** Iceberg's description lists the filters that it was given, and plan text shows it. */
+  private static Object describedAsNow(Scan source) {
+    String description = source.description();
+    Class<?>[] abilities =
+        ClassUtils.getAllInterfaces(source.getClass()).stream()
+            .filter(type -> type.getName().startsWith("org.apache.spark."))
+            .toArray(Class<?>[]::new);
+    return Proxy.newProxyInstance(
+        Scan.class.getClassLoader(),
+        abilities,
+        (proxy, method, arguments) -> {
+          try {
+            return switch (method.getName()) {
+              case "description", "toString" -> description;
+              case "equals" -> proxy == arguments[0];
+              default -> method.invoke(source, arguments);
+            };
+          } catch (InvocationTargetException failure) {
+            throw requireNonNull(failure.getCause());
+          }
+        });
   }
 
   static boolean hasKeys(BatchScanExec scan) {

@@ -46,7 +46,7 @@ public final class ReportKeyFilters extends Rewrite<SparkPlan, SparkPlan> {
       record(
           SKIPS_FILES,
           "scan of " + scan.table().name(),
-          () -> String.format(Locale.ROOT, "%,d rows read", rows.value()),
+          () -> String.format(Locale.ROOT, "rows read: %,d", rows.value()),
           context);
     } else if (node instanceof FilterExec filter && filter.condition() instanceof MayMatch test) {
       LongAccumulator dropped = test.dropped();

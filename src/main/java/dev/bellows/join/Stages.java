@@ -1,7 +1,6 @@
 package dev.bellows.join;
 
 import dev.bellows.catalyst.AwaitExec;
-import dev.bellows.catalyst.ReplanExec;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Context;
@@ -31,11 +30,7 @@ final class Stages {
       return join;
     }
     SparkPlan held = AwaitExec.holding(shuffle, lookup.of(join), join, root);
-    // Comet hands the join's link down to every node that has none. Spark would then take the
-    // stand-in stage for the join, and never plan the join again.
-    Trees.nodesOf(Exchange.class, held)
-        .filter(exchange -> exchange.child() instanceof ReplanExec)
-        .forEach(exchange -> exchange.setLogicalLink(exchange.child().logicalLink().get()));
+
     return lookup
         .other()
         .replacedIn(join, isSort(large) ? large.withNewChildren(Scala.seqOf(held)) : held);

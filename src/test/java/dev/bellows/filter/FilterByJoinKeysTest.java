@@ -304,6 +304,7 @@ class FilterByJoinKeysTest {
     "false, i = small_id",
     "false, i > small_id AND small_id > 5000"
   })
+  @SuppressWarnings("GuardedBy") // observedMetrics takes its own lock.
   void anotherSideIsStillObserved(boolean onSmallSide, String condition) {
     Result result =
         rule.on(

@@ -15,6 +15,7 @@ import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.execution.FormattedMode$;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -163,6 +164,11 @@ class TableFormatsIT {
     Dataset<Row> lookup = lookups.apply(Shop.in(spark));
     Dataset<Row> joined = spark.table(format.table).join(lookup, lookup.columns()[0]).select("id");
     assertThat(joined.collectAsList()).isNotEmpty();
+    String plan = joined.queryExecution().explainString(FormattedMode$.MODULE$);
+    if (plan.contains("join keys")) {
+      assertThat(plan + joined.queryExecution().executedPlan())
+          .doesNotContainPattern("runtimeFilters=[^,]*quarter");
+    }
     return Result.executed(joined, SparkPlan.class).stream()
         .filter(node -> node.children().isEmpty() && node.metrics().contains("numOutputRows"))
         .mapToLong(scan -> scan.metrics().apply("numOutputRows").value())

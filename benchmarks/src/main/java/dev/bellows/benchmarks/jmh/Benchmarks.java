@@ -1,16 +1,16 @@
 package dev.bellows.benchmarks.jmh;
-import dev.bellows.benchmarks.measure.Arm;
-import java.util.Optional;
-import dev.bellows.benchmarks.tpc.SuiteRun;
-import dev.bellows.benchmarks.tpc.Suite;
 
 import dev.bellows.benchmarks.Parameters;
 import dev.bellows.benchmarks.UserError;
 import dev.bellows.benchmarks.jobs.Jobs;
+import dev.bellows.benchmarks.measure.Arm;
 import dev.bellows.benchmarks.measure.Engine;
+import dev.bellows.benchmarks.tpc.Suite;
+import dev.bellows.benchmarks.tpc.SuiteRun;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import org.openjdk.jmh.results.RunResult;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;

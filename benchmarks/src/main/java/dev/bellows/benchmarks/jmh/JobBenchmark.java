@@ -86,7 +86,8 @@ public class JobBenchmark {
         Optional<String> difference = running.difference(latest.get(first), latest.get(arm));
         if (difference.isPresent()) {
           throw new IllegalStateException(
-              "%s: %s and %s differ: %s".formatted(job, first.label(), arm.label(), difference.get()));
+              "%s: %s and %s differ: %s"
+                  .formatted(job, first.label(), arm.label(), difference.get()));
         }
       }
     }

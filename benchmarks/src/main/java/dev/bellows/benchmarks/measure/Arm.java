@@ -1,9 +1,9 @@
 package dev.bellows.benchmarks.measure;
-import java.util.Arrays;
+
 import dev.bellows.benchmarks.Parameters;
 import dev.bellows.benchmarks.UserError;
-
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 
@@ -28,7 +28,9 @@ public enum Arm {
   /** Those that {@code -Darms} names, or all. */
   public static Arm[] chosen() {
     return Parameters.optional("arms")
-        .map(names -> Arrays.stream(names.strip().split("\\s*,\\s*")).map(Arm::named).toArray(Arm[]::new))
+        .map(
+            names ->
+                Arrays.stream(names.strip().split("\\s*,\\s*")).map(Arm::named).toArray(Arm[]::new))
         .orElseGet(Arm::values);
   }
 
@@ -36,7 +38,11 @@ public enum Arm {
     return Arrays.stream(values())
         .filter(arm -> arm.name().replace('_', '-').equalsIgnoreCase(name))
         .findFirst()
-        .orElseThrow(() -> new UserError("There is no arm '%s'. The arms are stock, by-hand and bellows.".formatted(name)));
+        .orElseThrow(
+            () ->
+                new UserError(
+                    "There is no arm '%s'. The arms are stock, by-hand and bellows."
+                        .formatted(name)));
   }
 
   /** The arms in the order of one round. It rotates, so that no arm always runs first. */
