@@ -47,7 +47,7 @@ final class ClusterPartitionedWrite extends WriteRewrite {
   static final Reason NOT_REPEATABLE =
       new Reason("a retried task could produce other rows, which a shuffle would lose or repeat");
   static final Reason INEXACT_KEYS =
-      new Reason("a partition column has a type in which different values can sort as equal");
+      new Reason("a partition column has a type whose values and folders do not match one to one");
   static final Reason NO_SAMPLE =
       new Reason("the partition values cannot be seen without running much of the query twice");
   static final Reason NOT_SCATTERED = new Reason("the rows are already grouped by partition value");
@@ -115,7 +115,7 @@ final class ClusterPartitionedWrite extends WriteRewrite {
     if (stored < write.settings().minBytes()) {
       return Optional.of(Reason.BELOW_FLOOR);
     }
-    if (!write.keysSortApart()) {
+    if (!write.keysMatchFolders()) {
       return Optional.of(INEXACT_KEYS);
     }
     if (Trees.nodes(query).anyMatch(operator -> mayDifferOnRetry(operator, staged))) {

@@ -19,6 +19,7 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Sort;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
+import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.LogicalQueryStage;
 import org.apache.spark.sql.execution.command.DataWritingCommandExec;
@@ -27,6 +28,7 @@ import org.apache.spark.sql.execution.datasources.WriteFiles;
 import org.apache.spark.sql.execution.datasources.WriteFilesExec;
 import org.apache.spark.sql.execution.datasources.text.TextFileFormat;
 import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.TimestampType;
 import scala.Option;
 
 /**
@@ -89,9 +91,19 @@ record FinalWrite(
         .toList();
   }
 
-  /** Spark's writer fails if its sort mixes values that name different folders, as 0.0 and -0.0. */
-  boolean keysSortApart() {
-    return keys().stream().allMatch(key -> SafeExpressions.equalMeansIdentical(key.dataType()));
+  /**
+   * A task that comes to a folder twice fails, or overwrites its first file there. Its sort mixes
+   * 0.0 and -0.0, and two timestamps name one folder when the clocks go back.
+   */
+  boolean keysMatchFolders() {
+    String zone = option("timeZone").orElse(conf().sessionLocalTimeZone());
+    return keys().stream()
+        .map(Attribute::dataType)
+        .allMatch(
+            type ->
+                SafeExpressions.equalMeansIdentical(type)
+                    && (!(type instanceof TimestampType)
+                        || DateTimeUtils.getZoneId(zone).getRules().isFixedOffset()));
   }
 
   String subject() {

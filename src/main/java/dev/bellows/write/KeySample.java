@@ -13,6 +13,7 @@ import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.util.Utils;
 
 /** How a write's partition values are spread over its tasks, seen in the first rows of a few. */
 record KeySample(int tasks, List<Seen> sampled) {
@@ -40,7 +41,12 @@ record KeySample(int tasks, List<Seen> sampled) {
     List<Integer> evenlySpaced =
         IntStream.range(0, count).mapToObj(i -> (2 * i + 1) * tasks / (2 * count)).toList();
     Map<Integer, Seen> seen = new ConcurrentHashMap<>();
-    RunningJob.submit(keys, new Look(), evenlySpaced, seen::put).await();
+    RunningJob.submit(
+            keys,
+            new Look(),
+            evenlySpaced,
+            (task, bytes) -> seen.put(task, Utils.deserialize(bytes, Seen.class.getClassLoader())))
+        .await();
     return new KeySample(tasks, List.copyOf(seen.values()));
   }
 
@@ -92,11 +98,16 @@ record KeySample(int tasks, List<Seen> sampled) {
     return files() - values();
   }
 
-  private static final class Look implements RunningJob.Work<InternalRow, Seen> {
+  /** Answers in bytes, since Kryo cannot ship a record and may demand that classes be registered. */
+  private static final class Look implements RunningJob.Work<InternalRow, byte[]> {
     private static final long serialVersionUID = 1;
 
     @Override
-    public Seen apply(scala.collection.Iterator<InternalRow> rows) {
+    public byte[] apply(scala.collection.Iterator<InternalRow> rows) {
+      return Utils.serialize(see(rows));
+    }
+
+    private static Seen see(scala.collection.Iterator<InternalRow> rows) {
       Map<Integer, Integer> hashes = new HashMap<>();
       int made = 0;
       try {

@@ -14,7 +14,6 @@ import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
-import org.apache.spark.sql.execution.joins.ShuffledHashJoinExec;
 
 /**
  * Lets one task write the rows of several neighbours, one after the other, if their files would be
@@ -33,8 +32,8 @@ final class MergeWriteTasks extends WriteRewrite {
       new Reason("neighbouring tasks are merged if their files turn out to be small");
   static final Reason MIXES_ORDER =
       new Reason("the sort by partition value could mix the rows of merged tasks");
-  static final Reason HOLDS_MEMORY =
-      new Reason("a hash join keeps the table of each partition until its task ends");
+  static final Reason HOLDS_RESOURCES =
+      new Reason("each partition keeps memory or a connection until its task ends");
 
   MergeWriteTasks() {
     super(RuleName.MergeWriteTasks, MergeTasksExec.class);
@@ -52,8 +51,8 @@ final class MergeWriteTasks extends WriteRewrite {
     if (partitioned && !canShareSort(write)) {
       return declined(MIXES_ORDER, write.subject());
     }
-    if (holdsMemory(write)) {
-      return declined(HOLDS_MEMORY, write.subject());
+    if (holdsResources(write)) {
+      return declined(HOLDS_RESOURCES, write.subject());
     }
     return write.settings().dryRun()
         ? applied(() -> scheduled(write), MAY_MERGE, write.subject(), "")
@@ -67,16 +66,16 @@ final class MergeWriteTasks extends WriteRewrite {
           && Trees.nodes(write.query()).allMatch(operator -> operator.children().size() < 2);
     }
     return write.files().child() instanceof SortExec
-        && write.keysSortApart()
+        && write.keysMatchFolders()
         && Retries.readsPlainSources(write.wholeQuery());
   }
 
-  private static boolean holdsMemory(FinalWrite write) {
+  private static boolean holdsResources(FinalWrite write) {
     // Under a Hive directory the joins are yet to be chosen.
     return write.rows() instanceof AdaptiveSparkPlanExec
         ? Trees.nodes(write.query()).anyMatch(Join.class::isInstance)
         : Trees.nodes(write.rows(), operator -> !(operator instanceof ClusterRowsExec))
-            .anyMatch(ShuffledHashJoinExec.class::isInstance);
+            .anyMatch(HeldResources::areKnownOf);
   }
 
   private static SparkPlan scheduled(FinalWrite write) {

@@ -11,6 +11,7 @@ import org.apache.spark.Partition;
 import org.apache.spark.TaskContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.Seq;
 
 /**
@@ -23,6 +24,7 @@ final class MergedRdd extends RDD<InternalRow> {
   private final RDD<InternalRow> input;
   private final int inputPartitions;
   private final transient Slot[] slots;
+  private volatile @Nullable FreshCopies copies;
 
   private MergedRdd(RDD<InternalRow> input, Slot[] slots) {
     super(
@@ -41,6 +43,11 @@ final class MergedRdd extends RDD<InternalRow> {
 
   RDD<InternalRow> input() {
     return input;
+  }
+
+  /** For an input that may run the user's code. */
+  void copyInputForEachPartition() {
+    copies = new FreshCopies(input);
   }
 
   /** Gives the partitions from {@code first} on a run each, of these lengths. */
@@ -65,13 +72,14 @@ final class MergedRdd extends RDD<InternalRow> {
     if (!slot.merged) {
       return input.iterator(slot.run[0], task);
     }
+    FreshCopies fresh = copies;
     TaskIdentity own = TaskIdentity.of(task);
     List<Supplier<scala.collection.Iterator<InternalRow>>> steps = new ArrayList<>();
     for (Partition part : slot.run) {
       steps.add(
           () -> {
             new TaskIdentity(part.index(), inputPartitions).giveTo(task);
-            return input.iterator(part, task);
+            return (fresh == null ? input : fresh.next(task)).iterator(part, task);
           });
     }
     steps.add(

@@ -14,6 +14,7 @@ import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.apache.spark.sql.execution.datasources.BasicWriteTaskStats;
 import org.apache.spark.sql.execution.datasources.WriteTaskResult;
+import org.apache.spark.util.LongAccumulator;
 
 /**
  * Runs the first tasks of a write to learn how large their files are. Those files are part of the
@@ -25,12 +26,14 @@ final class Pilot implements AutoCloseable {
   private final Map<Integer, WriterCommitMessage> results = new ConcurrentSkipListMap<>();
   private final CompletableFuture<Boolean> heardEnough = new CompletableFuture<>();
   private final int enough;
+  private final LongAccumulator holdingTasks;
   private final RunningJob<?> job;
 
   Pilot(RDD<WriterCommitMessage> write, int cores) {
     this.write = write;
     this.tasks = tasksFor(cores);
     this.enough = tasks - cores;
+    this.holdingTasks = write.context().longAccumulator();
     this.job = submit(0, tasks);
   }
 
@@ -50,6 +53,11 @@ final class Pilot implements AutoCloseable {
         .collect(Collectors.toMap(Map.Entry::getKey, task -> bytesIn(task.getValue())));
   }
 
+  /** Whether a task that has ended had {@link HeldResources}. */
+  boolean sawHeldResources() {
+    return !holdingTasks.isZero();
+  }
+
   /** Runs the write's other tasks below this index. Spark collects and commits what it returns. */
   RDD<WriterCommitMessage> finishWith(int allTasks) {
     job.awaitWith(submit(tasks, allTasks));
@@ -64,7 +72,7 @@ final class Pilot implements AutoCloseable {
   private RunningJob<?> submit(int from, int to) {
     return RunningJob.submit(
         write,
-        new OnlyMessage(),
+        new OnlyMessage(holdingTasks),
         IntStream.range(from, to).boxed().toList(),
         (task, result) -> {
           results.put(task, result);
@@ -80,13 +88,15 @@ final class Pilot implements AutoCloseable {
         .sum();
   }
 
-  private static final class OnlyMessage
+  private record OnlyMessage(LongAccumulator holdingTasks)
       implements RunningJob.Work<WriterCommitMessage, WriterCommitMessage> {
-    private static final long serialVersionUID = 1;
-
     @Override
     public WriterCommitMessage apply(scala.collection.Iterator<WriterCommitMessage> messages) {
-      return messages.next();
+      WriterCommitMessage message = messages.next();
+      if (HeldResources.areSeenIn(TaskContext.get())) {
+        holdingTasks.add(1);
+      }
+      return message;
     }
   }
 

@@ -55,6 +55,12 @@ final class Retries {
                     && !SafeExpressions.equalMeansIdentical(node.dataType()));
   }
 
+  static boolean mayShuffleByFloatingSum(LogicalPlan plan) {
+    return Trees.nodes(plan)
+        .filter(operator -> !isRowByRow(operator))
+        .anyMatch(operator -> operator.children().exists(Retries::sumsFloatingPoint));
+  }
+
   private static boolean ignoresOrder(LogicalPlan operator) {
     if (operator instanceof Aggregate) {
       return Trees.expressions(operator)

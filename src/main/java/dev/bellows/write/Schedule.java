@@ -20,6 +20,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.apache.spark.rdd.ParallelCollectionRDD;
 import org.apache.spark.rdd.PartitionPruningRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
@@ -29,6 +30,8 @@ import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
 import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.util.RpcUtils;
+import org.apache.spark.util.SizeEstimator;
 import org.jspecify.annotations.Nullable;
 import scala.Function1;
 
@@ -45,6 +48,8 @@ final class Schedule {
       new Reason("Spark's settings fix the size of the last shuffle's partitions");
   static final Reason NO_EVIDENCE =
       new Reason("neither the work of each task nor the size of its files can be foreseen");
+  static final Reason CARRY_ROWS =
+      new Reason("the tasks carry their rows, and merged could exceed spark.rpc.message.maxSize");
 
   /** Merging is worth its risks if it leaves no more than this share of the tasks. */
   private static final double WORTHWHILE = 2.0 / 3;
@@ -77,7 +82,11 @@ final class Schedule {
     }
     try (Pilot pilot = new Pilot(tasks, plan.budget.capacity().cores())) {
       Map<Integer, Long> written = pilot.awaitFirstFiles();
-      decide(() -> plan.merge(pilot.tasks(), plan.ratioOf(written), "as the first tasks wrote"));
+      decide(
+          () ->
+              pilot.sawHeldResources()
+                  ? declined(MergeWriteTasks.HOLDS_RESOURCES, write.subject())
+                  : plan.merge(pilot.tasks(), plan.ratioOf(written), "as the first tasks wrote"));
       return pilot.finishWith(taskCount);
     }
   }
@@ -94,6 +103,12 @@ final class Schedule {
     }
     if (shuffled && settingsFixPartitions(ownShuffle.isPresent())) {
       return declined(USERS_SETTINGS, write.subject());
+    }
+    if (Lineage.ofStage(rows).anyMatch(HeldResources::areKnownOf)) {
+      return declined(MergeWriteTasks.HOLDS_RESOURCES, write.subject());
+    }
+    if (carriedBytes() > RpcUtils.maxMessageSizeBytes(rows.context().conf()) / 2) {
+      return declined(CARRY_ROWS, write.subject());
     }
     Plan plan = plan(ownShuffle);
     Load load = plan.budget.load();
@@ -148,6 +163,14 @@ final class Schedule {
             sorted));
   }
 
+  /** The rows of {@code parallelize} travel inside their tasks. */
+  private long carriedBytes() {
+    return Lineage.ofStage(rows)
+        .filter(ParallelCollectionRDD.class::isInstance)
+        .mapToLong(collection -> SizeEstimator.estimate(collection.partitions()))
+        .sum();
+  }
+
   private boolean settingsFixPartitions(boolean ownShuffle) {
     SQLConf conf = write.conf();
     return conf.contains(SQLConf.ADVISORY_PARTITION_SIZE_IN_BYTES().key())
@@ -160,6 +183,7 @@ final class Schedule {
     LogicalPlan query = write.wholeQuery();
     return Retries.readsPlainSources(query)
         && Retries.giveSameRows(query)
+        && !Retries.mayShuffleByFloatingSum(query)
         && !UserChecks.anywhereIn(query);
   }
 
@@ -221,6 +245,9 @@ final class Schedule {
       int count = first + runs.size();
       return applied(
           () -> {
+            if (budget.load() == Load.UNKNOWN) {
+              rows.copyInputForEachPartition();
+            }
             rows.merge(first, runs);
             taskCount = count;
             return write.command();

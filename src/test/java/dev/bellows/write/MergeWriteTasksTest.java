@@ -11,10 +11,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.bellows.rewrite.RuleName;
 import dev.bellows.testing.RuleFixture;
 import dev.bellows.testing.RuleFixture.Program;
+import dev.bellows.testing.Sessions;
 import dev.bellows.testing.Tables;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.api.java.function.MapFunction;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
@@ -22,6 +28,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.util.LongAccumulator;
 import org.junit.jupiter.api.Test;
+import scala.Function1;
 
 class MergeWriteTasksTest {
   private static final String BY_PILOT = "as the first tasks wrote";
@@ -100,6 +107,53 @@ class MergeWriteTasksTest {
   }
 
   @Test
+  void givesEachPartitionItsOwnCopyOfUsersCode() {
+    Random seeded = new Random(1);
+    MapFunction<Long, Long> draw = id -> seeded.nextLong();
+    inOrder(rule, spark -> spark.range(0, 40, 1, 20).map(draw, Encoders.LONG()).toDF()).applies();
+  }
+
+  @Test
+  void leavesWhatIsHeldUntilTheTaskEnds() {
+    MapFunction<Long, Long> connects =
+        id -> {
+          Function1<TaskContext, TaskContext> disconnect = task -> task;
+          TaskContext.get().addTaskCompletionListener(disconnect);
+          return id;
+        };
+    inOrder(rule, spark -> spark.range(0, 20, 1, 20).map(connects, Encoders.LONG()).toDF())
+        .declines(MergeWriteTasks.HOLDS_RESOURCES);
+    inOrder(rule.with("spark.sql.sources.useV1SourceList", "csv"), Writes::splits)
+        .declines(MergeWriteTasks.HOLDS_RESOURCES);
+  }
+
+  @Test
+  void leavesTasksThatCarryTheirRows() {
+    SparkContext context = Sessions.stock().sparkContext();
+    List<String> texts = IntStream.range(0, 20).mapToObj(i -> i + "x".repeat(50_000)).toList();
+    JavaRDD<String> rows = new JavaSparkContext(context).parallelize(texts, 20);
+    context.conf().set("spark.rpc.message.maxSize", "1");
+    try {
+      inOrder(rule, spark -> spark.createDataset(rows.rdd(), Encoders.STRING()).toDF())
+          .declines(Schedule.CARRY_ROWS);
+    } finally {
+      context.conf().remove("spark.rpc.message.maxSize");
+    }
+  }
+
+  @Test
+  void leavesTimestampsThatShareFolderWhenClocksGoBack() {
+    // The first two hours are both 01:00 on 1 November 2020.
+    Program hours =
+        spark ->
+            spark
+                .range(0, 8, 1, 4)
+                .selectExpr("id", "timestamp_seconds(1604206800 + 3600 * (id DIV 2)) AS hour");
+    anyOrder(rule.with("spark.sql.session.timeZone", "America/New_York"), hours, "hour")
+        .declines(MergeWriteTasks.MIXES_ORDER);
+  }
+
+  @Test
   void mergesTheLastShufflesPartitions() {
     RuleFixture uncoalesced =
         rule.with("spark.sql.shuffle.partitions", "12")
@@ -116,20 +170,26 @@ class MergeWriteTasksTest {
     anyOrder(
             uncoalesced,
             spark -> spark.range(900).hint("shuffle_hash").join(spark.range(900), "id"))
-        .declines(MergeWriteTasks.HOLDS_MEMORY);
+        .declines(MergeWriteTasks.HOLDS_RESOURCES);
   }
 
   @Test
   void runsNoPilotAfterShuffleThatRetryCouldChange() {
+    RuleFixture uncoalesced =
+        rule.with("spark.sql.shuffle.partitions", "20")
+            .with("spark.sql.adaptive.coalescePartitions.minPartitionSize", "1")
+            .with("spark.sql.adaptive.coalescePartitions.minPartitionNum", "40");
     anyOrder(
-            rule.with("spark.sql.shuffle.partitions", "20")
-                .with("spark.sql.adaptive.coalescePartitions.minPartitionSize", "1")
-                .with("spark.sql.adaptive.coalescePartitions.minPartitionNum", "40"),
+            uncoalesced,
             spark ->
                 Tables.opaque(spark.range(0, 400, 1, 2).toDF())
                     .distinct()
                     .selectExpr("explode(array(id, -id))"))
         .declines(Schedule.NO_EVIDENCE);
+    String bySum =
+        "SELECT explode(array(s, -s)) FROM (SELECT DISTINCT sum(id / 2) AS s"
+            + " FROM range(0, 400, 1, 2) GROUP BY id % 200)";
+    anyOrder(uncoalesced, spark -> spark.sql(bySum)).declines(Schedule.NO_EVIDENCE);
   }
 
   @Test
