@@ -143,12 +143,12 @@ class MergeWriteTasksTest {
 
   @Test
   void leavesTimestampsThatShareFolderWhenClocksGoBack() {
-    // The first two are both 01:00 on 1 November 2020.
+    // The first two hours are both 01:00 on 1 November 2020.
     Program hours =
         spark ->
             spark
-                .range(0, 4, 1, 4)
-                .selectExpr("id", "timestamp_seconds(1604206800 + 3600 * id) AS hour");
+                .range(0, 8, 1, 4)
+                .selectExpr("id", "timestamp_seconds(1604206800 + 3600 * (id DIV 2)) AS hour");
     anyOrder(rule.with("spark.sql.session.timeZone", "America/New_York"), hours, "hour")
         .declines(MergeWriteTasks.MIXES_ORDER);
   }
