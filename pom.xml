@@ -28,7 +28,8 @@
     <!-- Sources that Error Prone passes over, for a build that follows one which checked them. -->
     <lint.skip>.*/generated-test-sources/.*</lint.skip>
     <!-- Tests are too short for the optimizing compiler to pay. -->
-    <test.jvm.options>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC</test.jvm.options>
+    <!-- With the default page size, each tiny broadcast takes 64 MiB until it is cleaned up. -->
+    <test.jvm.options>-Dspark.buffer.pageSize=1m -XX:MetaspaceSize=512m -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC</test.jvm.options>
     <!-- What spark-submit passes to a JVM, for the JVMs that embed Spark. -->
     <spark.jvm.options>
       --add-opens=java.base/java.lang=ALL-UNNAMED

@@ -50,14 +50,6 @@ final class KeyOrder implements Comparator<Object>, Serializable {
         && low.longValue() + 1 == high.longValue();
   }
 
-  /** The next value of an int, a long, a date or a time; null for other types. */
-  static @Nullable Object after(Object value) {
-    if (value instanceof Integer number) {
-      return number + 1;
-    }
-    return value instanceof Long number ? (Object) (number + 1) : null;
-  }
-
   /** Grows with the room between two values. Texts are close when they start alike. */
   static double distance(Object lower, Object higher) {
     if (lower instanceof UTF8String low && higher instanceof UTF8String high) {

@@ -4,7 +4,6 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 
@@ -79,26 +78,6 @@ final class KeyRanges implements Serializable {
   /** A cover of no more than so many ranges. */
   List<Span> spans(int most) {
     return joined(sorted, most);
-  }
-
-  /** Every value that is covered, if they can be listed and are few. */
-  Optional<List<Object>> values() {
-    List<Object> values = new ArrayList<>();
-    for (Span span : sorted) {
-      if (span.low() instanceof KeyOrder.Open || span.high() instanceof KeyOrder.Open) {
-        return Optional.empty();
-      }
-      Object value = span.low();
-      values.add(value);
-      while (order.compare(value, span.high()) < 0) {
-        value = KeyOrder.after(value);
-        if (value == null || values.size() >= MAX_RANGES) {
-          return Optional.empty();
-        }
-        values.add(value);
-      }
-    }
-    return Optional.of(values);
   }
 
   private boolean areApart(Span lower, Span higher) {

@@ -13,7 +13,6 @@ import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.FileFormat;
 import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
-import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 
 /** Gives a scan of files the keys by which to skip partitions, row groups and pages. */
 final class PrunedScan {
@@ -23,17 +22,13 @@ final class PrunedScan {
   private PrunedScan() {}
 
   static boolean canUse(SparkPlan leaf, Expression key) {
-    if (leaf instanceof BatchScanExec connector) {
-      return ConnectorScan.canUse(connector, key);
-    }
+
     return leaf instanceof FileSourceScanExec scan
         && (isOnPartitions(scan, key) || storedColumn(scan, key).isPresent());
   }
 
   static SparkPlan of(SparkPlan leaf, Expression key, KeySet keys) {
-    if (leaf instanceof BatchScanExec connector) {
-      return ConnectorScan.of(connector, key, keys);
-    }
+
     FileSourceScanExec scan = (FileSourceScanExec) leaf;
     HadoopFsRelation table = scan.relation();
     PrunedIndex index =

@@ -18,7 +18,6 @@ import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.util.LongAccumulator;
 
@@ -41,13 +40,6 @@ public final class ReportKeyFilters extends Rewrite<SparkPlan, SparkPlan> {
       ScanCounts counts = index.counts();
       SQLMetric rows = scan.metrics().apply("numOutputRows");
       record(SKIPS_FILES, "scan of " + nameOf(scan), () -> counts.text(rows.value()), context);
-    } else if (node instanceof BatchScanExec scan && ConnectorScan.hasKeys(scan)) {
-      SQLMetric rows = scan.metrics().apply("numOutputRows");
-      record(
-          SKIPS_FILES,
-          "scan of " + scan.table().name(),
-          () -> String.format(Locale.ROOT, "rows read: %,d", rows.value()),
-          context);
     } else if (node instanceof FilterExec filter && filter.condition() instanceof MayMatch test) {
       LongAccumulator dropped = test.dropped();
       record(

@@ -98,7 +98,9 @@ record KeySample(int tasks, List<Seen> sampled) {
     return files() - values();
   }
 
-  /** Answers in bytes, since Kryo cannot ship a record and may demand that classes be registered. */
+  /**
+   * Answers in bytes, since Kryo cannot ship a record and may demand that classes be registered.
+   */
   private static final class Look implements RunningJob.Work<InternalRow, byte[]> {
     private static final long serialVersionUID = 1;
 

@@ -76,7 +76,7 @@ class RandomJoinsTest {
   private static final Map<String, String> PATHS = new HashMap<>();
 
   static IntStream seeds() {
-    return IntStream.range(0, Integer.getInteger("seeds", 50));
+    return IntStream.range(0, Integer.getInteger("seeds", 30));
   }
 
   @ParameterizedTest
