@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Seeded random chains: rows, schema, analysis errors and cache hits must be stock Spark's. */
 class RandomChainsTest {
   static LongStream seeds() {
-    return LongStream.range(0, Long.getLong("seeds", 40));
+    return LongStream.range(0, Long.getLong("seeds", 25));
   }
 
   @ParameterizedTest

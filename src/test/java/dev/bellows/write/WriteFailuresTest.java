@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.commons.lang3.reflect.FieldUtils;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.function.MapFunction;
 import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Encoders;
@@ -42,6 +43,14 @@ class WriteFailuresTest {
   void reset() throws IllegalAccessException {
     FaultyFiles.plan(Map.of());
     setTaskAttempts(1);
+  }
+
+  /**
+   * A failed fetch makes Spark forget the executor, which here is the driver of every later test.
+   */
+  @AfterEach
+  void registerTheExecutorAgain() {
+    SparkEnv.get().blockManager().reregister();
   }
 
   /** With no other rule each file is a task, so some have committed when the output is lost. */
