@@ -5,6 +5,7 @@ import static org.apache.commons.lang3.reflect.MethodUtils.invokeStaticMethod;
 import static org.apache.spark.sql.functions.col;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bellows.catalyst.Scala;
 import dev.bellows.testing.Folders;
 import dev.bellows.testing.Result;
 import java.util.ArrayList;
@@ -182,7 +183,7 @@ class TableFormatsIT {
     Workload.chain(shop.sales())
         .writeTo(table)
         .using(format.name().toLowerCase(Locale.ROOT))
-        .partitionedBy(col("quarter"))
+        .partitionedBy(col("quarter"), Scala.seq(List.of()))
         // Deleted rows stay in their files, and a reader that skips must still drop the right ones.
         .tableProperty("delta.enableDeletionVectors", "true")
         .tableProperty("write.delete.mode", "merge-on-read")

@@ -13,7 +13,6 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.commons.lang3.reflect.FieldUtils;
-import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.function.MapFunction;
 import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Encoders;
@@ -22,11 +21,14 @@ import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Real task failures and lost shuffle files, while files are being written. */
+// Last, since after a failed fetch local Spark forgets its one block manager for good.
+@Order(Integer.MAX_VALUE)
 class WriteFailuresTest {
   private final SparkSession spark = Sessions.bellows();
   private final Path output = Folders.fresh("out");
@@ -43,14 +45,6 @@ class WriteFailuresTest {
   void reset() throws IllegalAccessException {
     FaultyFiles.plan(Map.of());
     setTaskAttempts(1);
-  }
-
-  /**
-   * A failed fetch makes Spark forget the executor, which here is the driver of every later test.
-   */
-  @AfterEach
-  void registerTheExecutorAgain() {
-    SparkEnv.get().blockManager().reregister();
   }
 
   /** With no other rule each file is a task, so some have committed when the output is lost. */
