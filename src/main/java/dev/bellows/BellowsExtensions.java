@@ -20,6 +20,8 @@ import dev.bellows.report.Reports;
 import dev.bellows.rewrite.Driver;
 import dev.bellows.rewrite.Settings;
 import dev.bellows.rewrite.WarnOfMisspellings;
+import dev.bellows.shuffle.FitShufflesToInput;
+import dev.bellows.shuffle.PartitionBudget;
 import dev.bellows.ui.BellowsTab;
 import dev.bellows.write.WriteRules;
 import org.apache.spark.sql.SparkSessionExtensions;
@@ -63,10 +65,13 @@ public final class BellowsExtensions implements SparkSessionExtensionsProvider {
       spark.injectPreCBORule(WarnOfMisspellings::new);
       spark.injectPreCBORule(s -> new HiddenCopy.Reveal());
       spark.injectPreCBORule(s -> new Driver<>(s, new GroupWindowsByKey()));
-      // These three begin there too, and go on in adaptive execution and on the last stage.
+      // These begin there too, and go on in adaptive execution and on the last stage.
       FilterRules.inject(spark);
+      // Before the join rules, which copy a shuffle's partitioning.
+      spark.injectQueryStagePrepRule(s -> new Driver<>(s, new FitShufflesToInput()));
       JoinRules.inject(spark);
-      FilterRules.injectAdaptive(spark);
+      FilterRules.injectAfterJoins(spark);
+      spark.injectPreCBORule(s -> new Driver<>(s, new PartitionBudget.Note()));
       WriteRules.inject(spark);
 
       // When the physical plan is made, and just before code is generated for it.

@@ -3,7 +3,10 @@ package dev.bellows.catalyst;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.exchange.ENSURE_REQUIREMENTS$;
+import org.apache.spark.sql.execution.exchange.ShuffleExchangeLike;
 
 /** Leads from a physical operator back to the logical one that it was planned from. */
 public final class Links {
@@ -13,6 +16,16 @@ public final class Links {
   public static Optional<LogicalPlan> plan(SparkPlan node) {
     return Scala.optional(node.logicalLink())
         .or(() -> Scala.optional(node.children().headOption()).flatMap(Links::plan));
+  }
+
+  /** As opposed to a sort that was planned from the query. */
+  public static boolean isAddedSort(SparkPlan node) {
+    return node instanceof SortExec && node.logicalLink().isEmpty();
+  }
+
+  /** As opposed to a shuffle that the user asked for. */
+  public static boolean isAddedBySpark(ShuffleExchangeLike shuffle) {
+    return shuffle.shuffleOrigin().equals(ENSURE_REQUIREMENTS$.MODULE$);
   }
 
   /** The batch join that a physical join was planned from. */

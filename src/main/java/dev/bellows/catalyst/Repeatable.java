@@ -9,6 +9,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.Count;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Max;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Min;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
+import org.apache.spark.sql.catalyst.plans.QueryPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Expand;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
@@ -52,14 +53,19 @@ public final class Repeatable {
 
   private static boolean isKnown(LogicalPlan node) {
     if (node instanceof Aggregate) {
-      return Trees.expressions(node)
-          .allMatch(value -> !(value instanceof AggregateFunction) || ignoresOrder(value));
+      return ignoresOrder(node);
     }
     return Inputs.files(node).isPresent()
         || OPERATORS.stream().anyMatch(type -> type.isInstance(node));
   }
 
-  private static boolean ignoresOrder(Expression function) {
+  /** Whether an aggregate gives the same values for any order of its input. */
+  public static boolean ignoresOrder(QueryPlan<?> aggregate) {
+    return Trees.expressions(aggregate)
+        .allMatch(value -> !(value instanceof AggregateFunction) || isOrderFree(value));
+  }
+
+  private static boolean isOrderFree(Expression function) {
     return (function instanceof Count
             || function instanceof Min
             || function instanceof Max

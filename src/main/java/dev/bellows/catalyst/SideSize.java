@@ -8,6 +8,7 @@ import java.util.OptionalLong;
 import java.util.WeakHashMap;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.AtLeastNNonNulls;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruning;
 import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
@@ -16,13 +17,22 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.In;
 import org.apache.spark.sql.catalyst.expressions.InSet;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
-import org.apache.spark.sql.catalyst.expressions.StartsWith;
+import org.apache.spark.sql.catalyst.expressions.Or;
+import org.apache.spark.sql.catalyst.expressions.StringPredicate;
+import org.apache.spark.sql.catalyst.plans.InnerLike;
+import org.apache.spark.sql.catalyst.plans.JoinType;
+import org.apache.spark.sql.catalyst.plans.LeftExistence;
+import org.apache.spark.sql.catalyst.plans.LeftOuter$;
+import org.apache.spark.sql.catalyst.plans.LeftSemi$;
+import org.apache.spark.sql.catalyst.plans.RightOuter$;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.execution.LogicalRDD;
+import org.apache.spark.sql.execution.adaptive.LogicalQueryStage;
 
 /**
  * A guess at a join side before it runs, in bytes as stored. A source without a size, such as an
@@ -31,8 +41,14 @@ import org.apache.spark.sql.execution.LogicalRDD;
  *
  * @param read what the side's sources hold
  * @param likely what is likely left after its projections, filters and aggregates
+ * @param share the part of its rows, and so of its keys, that its filters are likely to keep
  */
-public record SideSize(double read, double likely) {
+public record SideSize(double read, double likely, double share) {
+  public static final SideSize UNKNOWN = new SideSize(0, 0, 1);
+
+  /** Stored rows take about this share of their columns' usual widths. */
+  private static final double STORED_SHARE = 0.25;
+
   /** The customary guesses, for want of statistics. */
   private static final double KEPT_BY_EQUALITY = 0.1;
 
@@ -47,19 +63,52 @@ public record SideSize(double read, double likely) {
   public static SideSize of(LogicalPlan plan, SparkSession session, long floor) {
     Optional<LogicalPlan> inner = Inputs.planBehind(plan);
     if (inner.isPresent()) {
-      return of(inner.get(), session, floor);
+      SideSize guess = of(inner.get(), session, floor);
+      return plan instanceof LogicalQueryStage stage ? guess.correctedBy(stage) : guess;
     }
     if (plan.children().isEmpty() || StoredFiles.relationOf(plan).isPresent()) {
       return ofScan(plan, session, floor);
     }
-    double read = 0;
-    double likely = 0;
-    for (LogicalPlan child : Scala.<LogicalPlan>list(plan.children())) {
-      SideSize size = of(child, session, floor);
-      read += size.read;
-      likely += size.likely;
+    List<SideSize> inputs =
+        Scala.stream(plan.children()).map(child -> of(child, session, floor)).toList();
+    if (plan instanceof Join join && !EquiKey.allOf(join).isEmpty()) {
+      return joined(join.joinType(), inputs.get(0), inputs.get(1));
     }
-    return new SideSize(read, kept(plan, likely));
+    double share = inputs.stream().mapToDouble(SideSize::share).max().orElse(1);
+    return new SideSize(
+        inputs.stream().mapToDouble(SideSize::read).sum(),
+        kept(plan, inputs.stream().mapToDouble(SideSize::likely).sum()),
+        plan instanceof Filter filter ? share * keptBy(filter) : share);
+  }
+
+  /** Where a row needs a match, each side is left with the share that the other has kept. */
+  private static SideSize joined(JoinType type, SideSize left, SideSize right) {
+    boolean inner = type instanceof InnerLike;
+    double ofLeft =
+        inner || type.equals(LeftSemi$.MODULE$) || type.equals(RightOuter$.MODULE$)
+            ? right.share
+            : 1;
+    double ofRight = inner || type.equals(LeftOuter$.MODULE$) ? left.share : 1;
+    boolean leftOnly = LeftExistence.unapply(type).isDefined();
+    return new SideSize(
+        left.read + right.read,
+        left.likely * ofLeft + (leftOnly ? 0 : right.likely * ofRight),
+        Math.max(left.share * ofLeft, leftOnly ? 0 : right.share * ofRight));
+  }
+
+  /**
+   * A measured share never lowers the guess. One year of a calendar of two centuries may well be a
+   * fifth of the table that it joins.
+   */
+  private SideSize correctedBy(LogicalQueryStage stage) {
+    OptionalLong rows = MeasuredShare.rowsOf(stage.physicalPlan());
+    if (rows.isEmpty() || read == 0) {
+      return this;
+    }
+    return new SideSize(
+        read,
+        (double) rows.getAsLong() * width(stage) * STORED_SHARE,
+        Math.max(share, MeasuredShare.of(stage.physicalPlan()).orElse(0)));
   }
 
   public String text() {
@@ -69,11 +118,11 @@ public record SideSize(double read, double likely) {
   private static SideSize ofScan(LogicalPlan scan, SparkSession session, long floor) {
     // A checkpoint inherits Spark's estimate of the plan that it came from.
     if (scan instanceof LogicalRDD) {
-      return new SideSize(0, 0);
+      return UNKNOWN;
     }
     OptionalLong known = Inputs.bytes(scan);
     if (known.isPresent() && !(scan instanceof Filter)) {
-      return new SideSize((double) known.getAsLong(), (double) known.getAsLong());
+      return new SideSize((double) known.getAsLong(), (double) known.getAsLong(), 1);
     }
     SideSize size = LISTED.get(scan);
     if (size == null) {
@@ -87,7 +136,7 @@ public record SideSize(double read, double likely) {
     if (!(scan instanceof Filter filter)) {
       double bytes =
           StoredFiles.sampledBytes(StoredFiles.partitionsInCatalog(scan, session), session);
-      return new SideSize(bytes, bytes);
+      return new SideSize(bytes, bytes, 1);
     }
     List<FileStatus> files = StoredFiles.of(filter).orElseThrow();
     long bytes = StoredFiles.bytes(files);
@@ -95,7 +144,8 @@ public record SideSize(double read, double likely) {
         bytes < floor
             ? 1
             : RangeShare.keptBy(filter, files, StoredFiles.relationOf(filter).orElseThrow());
-    return new SideSize((double) bytes, bytes * Math.min(inRange, keptBy(filter)));
+    double share = Math.min(inRange, keptBy(filter));
+    return new SideSize((double) bytes, (double) bytes * share, share);
   }
 
   private static double kept(LogicalPlan operator, double bytes) {
@@ -125,12 +175,18 @@ public record SideSize(double read, double likely) {
         || conjunct instanceof DynamicPruning) {
       return 1;
     }
+    if (conjunct instanceof Or or) {
+      return Math.min(KEPT_BY_OTHER_FILTER, keptBy(or.left()) + keptBy(or.right()));
+    }
+    if (conjunct instanceof And and) {
+      return Math.min(keptBy(and.left()), keptBy(and.right()));
+    }
     boolean picksValues =
         conjunct instanceof EqualTo
             || conjunct instanceof EqualNullSafe
             || conjunct instanceof In
             || conjunct instanceof InSet
-            || conjunct instanceof StartsWith;
+            || conjunct instanceof StringPredicate;
     return picksValues ? KEPT_BY_EQUALITY : KEPT_BY_OTHER_FILTER;
   }
 

@@ -11,7 +11,6 @@ import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.Repeatable;
 import dev.bellows.catalyst.RowPlacement;
-import dev.bellows.catalyst.SideSize;
 import dev.bellows.catalyst.Tag;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.catalyst.UserChecks;
@@ -20,6 +19,7 @@ import dev.bellows.rewrite.Outcome;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -32,7 +32,8 @@ import org.apache.spark.sql.execution.joins.BaseJoinExec;
 import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
 
 /**
- * Filters the large side of a join by the keys that its finished small side holds.
+ * Filters a side of a join by the keys that a finished stage of the other side holds. {@link
+ * KeyRoutes} chooses the stages.
  *
  * <pre>
  * Join(Shuffle(Scan), small)  =>  Join(Shuffle(Await(Scan)), small)             while small runs
@@ -53,14 +54,6 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
   static final Reason NATIVE_ENGINE =
       new Reason("another engine runs the plan, and does not know Bellows's filter");
 
-  /** How many times larger a shuffled side must look to be made to wait for the other. */
-  private static final int MIN_RATIO = 4;
-
-  /** The stored bytes of the large side that pay for one key, if a shuffle of them is at stake. */
-  private static final int BYTES_PER_KEY_BEFORE_SHUFFLE = 64;
-
-  private static final int BYTES_PER_KEY = 2048;
-
   private static final Tag<Boolean> MARKED = new Tag<>("subqueryJoinsMarked");
 
   public FilterByJoinKeys() {
@@ -70,17 +63,47 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
   @Override
   protected Outcome<SparkPlan> rewrite(SparkPlan node, Context<SparkPlan> context) {
     Join join = Links.join(node).orElse(null);
-    if (join == null || !(node instanceof BaseJoinExec physical) || isNullAware(node)) {
+    if (join == null || !(node instanceof BaseJoinExec) || isNullAware(node)) {
       return skipped();
     }
 
-    for (Hand large : Hand.values()) {
-      if (large.isIdleWithoutMatch(physical.joinType())
-          && isTheLargeSide(large, node, join, context)) {
-        return filter(node, join, large, context);
+    List<KeyFilters> filters = new ArrayList<>();
+    Outcome<SparkPlan> refusal = skipped();
+    for (Hand hand : Hand.values()) {
+      KeyRoutes routes = new KeyRoutes(node, join, hand, context);
+      List<Landing> landings = routes.landings();
+      if (landings.isEmpty()) {
+        continue;
+      }
+      Optional<Reason> hazard = hazard(node, join, hand, context);
+      List<Landing> usable =
+          landings.stream()
+              .filter(at -> hazard.isEmpty() && objection(at, routes).isEmpty())
+              .toList();
+      if (!usable.isEmpty()) {
+        filters.add(new KeyFilters(usable, routes));
+      } else if (hazard.isPresent()) {
+        refusal = declined(hazard.get(), subject(landings));
+      } else {
+        refusal = refusal(landings, routes);
       }
     }
-    return skipped();
+    if (filters.isEmpty()) {
+      return refusal;
+    }
+    Supplier<SparkPlan> filtered = () -> filtered(node, filters);
+    // Otherwise it is reported when a filtered stage starts, since Spark may refuse the plan.
+    return context.settings().dryRun()
+        ? applied(filtered, FILTERED, subject(filters.get(0).landings()), "")
+        : appliedSilently(filtered);
+  }
+
+  private static SparkPlan filtered(SparkPlan join, List<KeyFilters> filters) {
+    SparkPlan result = join;
+    for (KeyFilters side : filters) {
+      result = side.routes().filtered().replacedIn(result, side.filteredSide());
+    }
+    return result;
   }
 
   /** To {@code NOT IN}, a null key matches everything. */
@@ -88,60 +111,23 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
     return join instanceof BroadcastHashJoinExec hash && hash.isNullAwareAntiJoin();
   }
 
-  private static boolean isTheLargeSide(
-      Hand hand, SparkPlan node, Join join, Context<SparkPlan> context) {
-    if (JoinKey.isBroadcast(hand.of(node))) {
-      return false;
-    }
-    SideSize size = context.sizeOf(hand.of(join));
-    long floor = context.settings().minBytes();
-    if (size.read() < (double) floor) {
-      return false;
-    }
-    if (JoinKey.isBroadcast(hand.other().of(node))) {
-      return true;
-    }
-    SideSize other = context.sizeOf(hand.other().of(join));
-    return other.likely() * MIN_RATIO < size.likely() || other.read() * MIN_RATIO < size.read();
+  private static Outcome<SparkPlan> refusal(List<Landing> landings, KeyRoutes routes) {
+    Landing first = landings.get(0);
+    Reason reason = objection(first, routes).orElseThrow();
+    Optional<FinishedSide> small = FinishedSide.of(first.key().source());
+    boolean mayYetBeBroadcast =
+        small.isEmpty() && routes.filtered().suppliesEveryRowOf(routes.join().joinType());
+    return reason.equals(NOT_REPEATABLE) && mayYetBeBroadcast
+        ? skipped()
+        : declined(
+            reason,
+            subject(landings),
+            small.map(side -> String.format(Locale.ROOT, "%,d rows", side.rows())).orElse(""));
   }
 
-  private static Outcome<SparkPlan> filter(
-      SparkPlan node, Join join, Hand large, Context<SparkPlan> context) {
-    List<Landing> landings =
-        JoinKey.allOf((BaseJoinExec) node, large).stream()
-            .flatMap(key -> Landing.allOf(key, node, large).stream())
-            .filter(landing -> KeyFilters.haveUseAt(landing, node))
-            .filter(landing -> bytesAt(landing, context) >= (double) context.settings().minBytes())
-            .toList();
-    if (landings.isEmpty()) {
-      return skipped();
-    }
-    String subject =
-        "join on "
-            + Expressions.columnNames(landings.stream().map(at -> at.key().target()).toList());
-    Optional<Reason> hazard = hazard(node, join, large, context);
-    if (hazard.isPresent()) {
-      return declined(hazard.get(), subject);
-    }
-    List<Landing> usable =
-        landings.stream().filter(at -> objection(at, node, large, context).isEmpty()).toList();
-    if (usable.isEmpty()) {
-      Landing first = landings.get(0);
-      Reason reason = objection(first, node, large, context).orElseThrow();
-      Optional<FinishedSide> small = FinishedSide.of(first.key().source());
-      boolean mayYetBeBroadcast = small.isEmpty() && large.suppliesEveryRowOf(join.joinType());
-      return reason.equals(NOT_REPEATABLE) && mayYetBeBroadcast
-          ? skipped()
-          : declined(
-              reason,
-              subject,
-              small.map(side -> String.format(Locale.ROOT, "%,d rows", side.rows())).orElse(""));
-    }
-    Supplier<SparkPlan> filtered = () -> new KeyFilters(usable, node, context).applied();
-    // Otherwise it is reported when a filtered stage starts, since Spark may refuse the plan.
-    return context.settings().dryRun()
-        ? applied(filtered, FILTERED, subject, "")
-        : appliedSilently(filtered);
+  private static String subject(List<Landing> landings) {
+    return "join on "
+        + Expressions.columnNames(landings.stream().map(at -> at.key().target()).toList());
   }
 
   private static Optional<Reason> hazard(
@@ -165,22 +151,27 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
     return SharedStages.isSharedWithSubquery(join) ? Optional.of(SHARED) : Optional.empty();
   }
 
-  private static Optional<Reason> objection(
-      Landing landing, SparkPlan node, Hand large, Context<SparkPlan> context) {
-    Join join = Links.join(node).orElseThrow();
-    LogicalPlan small = large.other().of(join);
+  private static Optional<Reason> objection(Landing landing, KeyRoutes routes) {
+    Join join = routes.join();
+    Context<SparkPlan> context = routes.context();
+    LogicalPlan small = routes.filtered().other().of(join);
     SparkPlan source = landing.key().source();
     // Also above its shuffle, where a check runs only if the large side has rows to be joined.
     if (!JoinKey.isBroadcast(source) && !Repeatable.isSure(small)) {
       return Optional.of(NOT_REPEATABLE);
     }
+    // What lies between a deeper broadcast and the join has yet to run.
+    if (source != routes.filtered().other().of(routes.node())
+        && Inputs.operators(small).anyMatch(UserChecks::inOperator)) {
+      return Optional.of(Reason.USER_CHECK);
+    }
     if (!landing.exchanges().isEmpty() && losesCheckIfEmpty(join, small, context)) {
       return Optional.of(Reason.USER_CHECK);
     }
-    if (FinishedSide.of(source).filter(side -> !pays(side, landing, context)).isPresent()) {
+    if (FinishedSide.of(source).filter(side -> !routes.pay(side, landing)).isPresent()) {
       return Optional.of(TOO_MANY_KEYS);
     }
-    return SharedStages.lieOnPathOf(landing, node, context.root())
+    return SharedStages.lieOnPathOf(landing, routes.node(), context)
         ? Optional.of(SHARED)
         : Optional.empty();
   }
@@ -191,17 +182,5 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
     return Inputs.operators(small).anyMatch(CollectMetrics.class::isInstance)
         || JoinSide.hasCheckBeside(
             join, context.ancestors().stream().flatMap(above -> Links.join(above).stream()));
-  }
-
-  private static boolean pays(FinishedSide side, Landing landing, Context<SparkPlan> context) {
-    double bytesPerKey =
-        landing.exchanges().isEmpty() ? BYTES_PER_KEY : BYTES_PER_KEY_BEFORE_SHUFFLE;
-    return side.isWithinLimits()
-        && (context.settings().minBytes() == 0
-            || side.rows() * bytesPerKey <= bytesAt(landing, context));
-  }
-
-  private static double bytesAt(Landing landing, Context<SparkPlan> context) {
-    return Links.plan(landing.node()).map(plan -> context.sizeOf(plan).read()).orElse(0.0);
   }
 }

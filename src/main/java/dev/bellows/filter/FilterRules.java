@@ -10,11 +10,11 @@ public final class FilterRules {
 
   public static void inject(SparkSessionExtensions spark) {
     spark.injectPreCBORule(s -> new Driver<>(s, new PushKeyFilterThroughFullJoin()));
-    spark.injectPreCBORule(s -> new Driver<>(s, new InferJoinBounds()));
   }
 
-  /** After the join rules, whose choice of the side that waits comes first. */
-  public static void injectAdaptive(SparkSessionExtensions spark) {
+  /** The join rules take casts off keys, and their choice of the side that waits comes first. */
+  public static void injectAfterJoins(SparkSessionExtensions spark) {
+    spark.injectPreCBORule(s -> new Driver<>(s, new InferJoinBounds()));
     // Before the first stage and after each, then as a stage starts.
     spark.injectQueryStagePrepRule(s -> new Driver<>(s, new FilterByJoinKeys()));
     spark.injectQueryStagePrepRule(s -> new AwaitExec.AwaitRunningStage());

@@ -19,6 +19,7 @@ import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeLike;
 import org.apache.spark.sql.execution.joins.HashedRelation;
+import org.apache.spark.sql.execution.joins.UnsafeHashedRelation;
 import org.apache.spark.util.Utils;
 import scala.Function1;
 import scala.reflect.ClassTag$;
@@ -88,7 +89,10 @@ record FinishedSide(QueryStageExec stage) {
     Object table = stage.executeBroadcast().value();
     if (table instanceof HashedRelation shared) {
       HashedRelation hashed = shared.asReadOnlyCopy();
-      return hashed.keys().map(key -> hashed.getValue(key));
+      // Each kind of table has only one way to give every row once.
+      return hashed instanceof UnsafeHashedRelation
+          ? hashed.valuesWithKeyIndex().map(value -> value.getValue())
+          : hashed.keys().flatMap(key -> hashed.get(key));
     }
     return Scala.seq(List.of((InternalRow[]) table)).iterator();
   }

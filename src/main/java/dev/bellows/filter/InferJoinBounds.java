@@ -44,6 +44,12 @@ public final class InferJoinBounds extends Rewrite<LogicalPlan, Join> {
     super(RuleName.InferJoinBounds, Join.class);
   }
 
+  /** A bound that a lower join infers can then cross the join above. */
+  @Override
+  protected int mostPasses() {
+    return 10;
+  }
+
   @Override
   protected Outcome<LogicalPlan> rewrite(Join join, Context<LogicalPlan> context) {
     if (join.condition().isEmpty() || DONE.of(join).isPresent()) {

@@ -1,12 +1,14 @@
 package dev.bellows.filter;
 
 import dev.bellows.catalyst.Scala;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.XxHash64;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -56,8 +58,8 @@ record JoinKey(Expression target, SparkPlan source, KeyBounds bounds) {
       values.add(new XxHash64(Scala.seq(values), HASH_SEED));
     }
     return IntStream.range(0, targets.size())
-        .mapToObj(i -> traced(targets.get(i), new Descent.Step(small, values.get(i))))
-        .flatMap(Optional::stream)
+        .boxed()
+        .flatMap(i -> traced(targets.get(i), new Descent.Step(small, values.get(i))))
         .toList();
   }
 
@@ -65,21 +67,21 @@ record JoinKey(Expression target, SparkPlan source, KeyBounds bounds) {
     return source instanceof BroadcastExchangeExec || source instanceof BroadcastQueryStageExec;
   }
 
-  /**
-   * The nearest exchange that holds every value which reaches the join. Never another join's
-   * broadcast, which yields only one row for each of that join's keys.
-   */
-  private static Optional<JoinKey> traced(Expression target, Descent.Step step) {
-    SparkPlan node = step.input();
-    if (node instanceof Exchange || node instanceof ExchangeQueryStageExec) {
-      return Optional.of(new JoinKey(target, node, KeyBounds.equalTo(step.key())));
+  /** The exchanges that hold every value which reaches the join, nearest first. */
+  private static Stream<JoinKey> traced(Expression target, Descent.Step side) {
+    List<JoinKey> found = new ArrayList<>();
+    Deque<Descent.Step> waiting = new ArrayDeque<>(List.of(side));
+    while (!waiting.isEmpty()) {
+      Descent.Step step = waiting.remove();
+      SparkPlan node = step.input();
+      if (node instanceof Exchange || node instanceof ExchangeQueryStageExec) {
+        found.add(new JoinKey(target, node, KeyBounds.equalTo(step.key())));
+      }
+      if (!(node instanceof UnionExec)) {
+        waiting.addAll(Descent.below(node, step.key()));
+      }
     }
-    return node instanceof UnionExec
-        ? Optional.empty()
-        : Descent.below(node, step.key()).stream()
-            .filter(next -> !isBroadcast(next.input()))
-            .findFirst()
-            .flatMap(next -> traced(target, next));
+    return found.stream();
   }
 
   private static List<JoinKey> ranges(Expression condition, SparkPlan large, SparkPlan small) {

@@ -96,7 +96,7 @@ record JoinSide(LogicalPlan plan, UnaryOperator<Expression> translation) {
         .allMatch(cast -> cast.child().dataType() instanceof IntegralType)) {
       filter = UnwrapCastInBinaryComparison.apply(filter);
     }
-    return PushDownPredicates.apply(filter.mapExpressions(Readers::withoutOverflow));
+    return PushDownPredicates.apply(filter.mapExpressions(Readers::hiddenWhereUnsafe));
   }
 
   private static boolean keepsEveryRow(LogicalPlan operator) {

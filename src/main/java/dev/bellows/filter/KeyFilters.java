@@ -6,8 +6,8 @@ import dev.bellows.catalyst.AwaitExec;
 import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.RangeShare;
+import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
-import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Decision;
 import dev.bellows.rewrite.Journal;
 import dev.bellows.rewrite.Reason;
@@ -26,7 +26,7 @@ import org.apache.spark.sql.execution.joins.BaseJoinExec;
 import org.apache.spark.sql.execution.joins.BroadcastNestedLoopJoinExec;
 
 /** Puts one join's filters into the plan, or holds back the stages that will get them. */
-record KeyFilters(List<Landing> landings, SparkPlan join, Context<SparkPlan> context) {
+record KeyFilters(List<Landing> landings, KeyRoutes routes) {
   static final Reason MATCHES_ALL =
       new Reason("the small side has every key that the large side's footers show");
 
@@ -41,9 +41,7 @@ record KeyFilters(List<Landing> landings, SparkPlan join, Context<SparkPlan> con
       return false;
     }
     return join instanceof BroadcastNestedLoopJoinExec
-        || (landing.leaf() instanceof FileSourceScanExec
-            && landing.value() instanceof Attribute
-            && CodeGenerator.isPrimitiveType(landing.value().dataType()))
+        || (landing.leaf() instanceof FileSourceScanExec && isQuick(landing.value()))
         || landing.path().stream()
             .anyMatch(
                 node ->
@@ -52,12 +50,13 @@ record KeyFilters(List<Landing> landings, SparkPlan join, Context<SparkPlan> con
                         || node instanceof BaseAggregateExec);
   }
 
-  SparkPlan applied() {
+  /** The side of the join that the keys filter. */
+  SparkPlan filteredSide() {
     List<Landing> useful =
         landings.stream()
             .filter(landing -> !isReady(landing) || !matchesEveryRow(landing))
             .toList();
-    return new KeyFilters(useful, join, context).edited(join);
+    return new KeyFilters(useful, routes).edited(routes.filtered().of(routes.node()));
   }
 
   /** The usual case of an unfiltered lookup: an unbroken run of keys that covers the column. */
@@ -79,13 +78,14 @@ record KeyFilters(List<Landing> landings, SparkPlan join, Context<SparkPlan> con
     if (covers) {
       String subject = "join on " + Expressions.columnNames(List.of(landing.key().target()));
       Journal.record(
-          context.session(),
+          routes.context().session(),
           Decision.declined(RuleName.FilterByJoinKeys, MATCHES_ALL, subject, ""));
     }
     return covers;
   }
 
   private SparkPlan edited(SparkPlan node) {
+    SparkPlan join = routes.node();
     SparkPlan result = node.mapChildren(this::edited);
     for (Landing landing : landings) {
       if (landing.leaf() == node && PrunedScan.canUse(node, landing.value()) && isReady(landing)) {
@@ -94,12 +94,32 @@ record KeyFilters(List<Landing> landings, SparkPlan join, Context<SparkPlan> con
     }
     for (Landing landing : landings) {
       if (landing.node() == node && dropsRows(landing, join) && isReady(landing)) {
-        result = new FilterExec(mayMatch(landing), result);
-      } else if (landing.isInStageOf(node) && !isReady(landing)) {
-        result = AwaitExec.holding(result, landing.key().source(), join, context.root());
+        result = routes.noteNarrowing(tested(result, mayMatch(landing)), landing);
+      } else if (landing.nextExchange().orElse(null) == node && !isReady(landing)) {
+        result = AwaitExec.holding(result, landing.key().source(), join, routes.context().root());
+        if (result.children().head() instanceof AwaitExec waiting) {
+          routes.noteNarrowing(waiting, landing);
+        }
       }
     }
     return result;
+  }
+
+  /** Two joins may ask for the same test, and a quick one goes before those that are not. */
+  private static SparkPlan tested(SparkPlan rows, MayMatch test) {
+    if (rows instanceof FilterExec filter && filter.condition() instanceof MayMatch earlier) {
+      if (earlier.semanticEquals(test)) {
+        return rows;
+      }
+      if (isQuick(test.child()) && !isQuick(earlier.child())) {
+        return rows.withNewChildren(Scala.seqOf(tested(filter.child(), test)));
+      }
+    }
+    return new FilterExec(test, rows);
+  }
+
+  private static boolean isQuick(Expression key) {
+    return key instanceof Attribute && CodeGenerator.isPrimitiveType(key.dataType());
   }
 
   private static boolean isReady(Landing landing) {
@@ -118,12 +138,12 @@ record KeyFilters(List<Landing> landings, SparkPlan join, Context<SparkPlan> con
         FinishedSide.of(source).orElseThrow().read(wanted).get(landing.key().bounds()));
   }
 
-  private Expression mayMatch(Landing landing) {
+  private MayMatch mayMatch(Landing landing) {
     return new MayMatch(
         landing.value(),
         new MayMatch.Probe(
             keysFor(landing),
             !landing.wholeGroups(),
-            context.session().sparkContext().longAccumulator()));
+            routes.context().session().sparkContext().longAccumulator()));
   }
 }

@@ -34,6 +34,9 @@ final class KeyOrder implements Comparator<Object>, Serializable {
 
   @Override
   public int compare(Object first, Object second) {
+    if (first instanceof Number one && second instanceof Number other) {
+      return Long.compare(one.longValue(), other.longValue());
+    }
     if (first instanceof Open || second instanceof Open) {
       return Integer.compare(rank(first), rank(second));
     }

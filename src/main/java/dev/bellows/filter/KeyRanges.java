@@ -2,6 +2,7 @@ package dev.bellows.filter;
 
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -111,13 +112,14 @@ final class KeyRanges implements Serializable {
         IntStream.range(0, spans.size() - 1)
             .mapToDouble(i -> KeyOrder.distance(spans.get(i).high(), spans.get(i + 1).low()))
             .toArray();
-    List<Integer> ends =
-        IntStream.range(0, gapAfter.length)
-            .boxed()
-            .sorted(Comparator.comparingDouble(i -> -gapAfter[i]))
+    double narrowestOpen = Arrays.stream(gapAfter).sorted().toArray()[spans.size() - most];
+    int[] ends =
+        IntStream.concat(
+                IntStream.range(0, gapAfter.length).filter(i -> gapAfter[i] > narrowestOpen),
+                IntStream.range(0, gapAfter.length).filter(i -> gapAfter[i] == narrowestOpen))
             .limit(most - 1L)
             .sorted()
-            .toList();
+            .toArray();
     List<Span> joined = new ArrayList<>();
     int start = 0;
     for (int end : ends) {

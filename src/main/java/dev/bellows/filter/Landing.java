@@ -4,6 +4,7 @@ import dev.bellows.catalyst.SafeExpressions;
 import dev.bellows.catalyst.Scala;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -42,10 +43,9 @@ record Landing(
     return path.stream().filter(Exchange.class::isInstance).toList();
   }
 
-  /** Whether this is the exchange that the node's rows go to next. */
-  boolean isInStageOf(SparkPlan exchange) {
-    return exchange instanceof Exchange
-        && exchanges().stream().reduce((higher, lower) -> lower).orElse(null) == exchange;
+  /** Where the node's rows go next; empty if they reach the join within their stage. */
+  Optional<SparkPlan> nextExchange() {
+    return exchanges().stream().reduce((higher, lower) -> lower);
   }
 
   /** The node, or the leaf that it only filters. */

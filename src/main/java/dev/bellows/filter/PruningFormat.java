@@ -7,6 +7,7 @@ import java.util.function.Function;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.orc.OrcConf;
+import org.apache.parquet.hadoop.ParquetInputFormat;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.datasources.FileFormat;
@@ -17,6 +18,12 @@ import org.apache.spark.sql.execution.datasources.parquet.ParquetUtils;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.sources.DataSourceRegister;
 import org.apache.spark.sql.sources.Filter;
+import org.apache.spark.sql.sources.GreaterThan;
+import org.apache.spark.sql.sources.GreaterThanOrEqual;
+import org.apache.spark.sql.sources.IsNotNull;
+import org.apache.spark.sql.sources.IsNull;
+import org.apache.spark.sql.sources.LessThan;
+import org.apache.spark.sql.sources.LessThanOrEqual;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -105,6 +112,10 @@ final class PruningFormat extends ParquetFileFormat {
       return readerWith.apply(filters);
     }
     List<Filter> all = Scala.list(filters);
+    if (all.stream().allMatch(PruningFormat::isSettledByStatistics)) {
+      // Parquet would copy a column's whole dictionary into a set for each end of each range.
+      conf.setBoolean(ParquetInputFormat.DICTIONARY_FILTERING_ENABLED, false);
+    }
     ranges.forEach(range -> all.add(range.filter()));
     var pruning = new PruningReader(readerWith.apply(Scala.seq(all)), emptySplits);
     List<StructField> guarded =
@@ -116,6 +127,16 @@ final class PruningFormat extends ParquetFileFormat {
         ? pruning
         : new TypeGuard(
             pruning, readerWith.apply(filters), guarded, isOrc, TypeGuard.share(conf, session));
+  }
+
+  /** A dictionary rules out no more row groups for these than their statistics do. */
+  private static boolean isSettledByStatistics(Filter filter) {
+    return filter instanceof IsNotNull
+        || filter instanceof IsNull
+        || filter instanceof GreaterThan
+        || filter instanceof GreaterThanOrEqual
+        || filter instanceof LessThan
+        || filter instanceof LessThanOrEqual;
   }
 
   @Override

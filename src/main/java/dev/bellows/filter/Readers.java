@@ -38,29 +38,31 @@ final class Readers {
   }
 
   /**
-   * Hides from the scan each conjunct with a large decimal. Spark would cut it to the width of a
-   * Parquet file that stores the column in less precision than the table has.
+   * Hides from the scan each conjunct with a large decimal or a null. Spark would cut the one to
+   * the width of a Parquet file that stores the column in less precision than the table has, and
+   * its ORC reader fails on the other.
    */
-  static Expression withoutOverflow(Expression predicate) {
+  static Expression hiddenWhereUnsafe(Expression predicate) {
     return Expressions.and(
         Expressions.conjuncts(predicate).stream()
             .map(
                 test ->
-                    Trees.nodes(test).anyMatch(Readers::holdsLargeDecimal)
+                    Trees.nodes(test).anyMatch(Readers::holdsUnsafeValue)
                         ? new Coalesce(Scala.seq(List.of(test, Literal.FalseLiteral())))
                         : test)
             .toList());
   }
 
-  private static boolean holdsLargeDecimal(Expression node) {
+  private static boolean holdsUnsafeValue(Expression node) {
     Stream<Object> values =
         node instanceof InSet set
             ? Scala.stream(set.hset())
-            : Stream.ofNullable(node instanceof Literal literal ? literal.value() : null);
+            : Stream.of(node).filter(Literal.class::isInstance).map(literal -> literal.eval(null));
     return values.anyMatch(
         value ->
-            value instanceof Decimal decimal
-                && decimal.toJavaBigDecimal().unscaledValue().bitLength() >= Integer.SIZE);
+            value == null
+                || (value instanceof Decimal decimal
+                    && decimal.toJavaBigDecimal().unscaledValue().bitLength() >= Integer.SIZE));
   }
 
   /** A database compares text in its own collation, which often ignores case. */

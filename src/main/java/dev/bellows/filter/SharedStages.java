@@ -1,11 +1,15 @@
 package dev.bellows.filter;
 
+import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Links;
+import dev.bellows.catalyst.Repeatable;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Tag;
 import dev.bellows.catalyst.Trees;
+import dev.bellows.rewrite.Context;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -20,11 +24,25 @@ final class SharedStages {
   private SharedStages() {}
 
   /** When the whole join occurs twice, both copies get the same filter and are still shared. */
-  static boolean lieOnPathOf(Landing landing, SparkPlan join, SparkPlan root) {
+  static boolean lieOnPathOf(Landing landing, SparkPlan join, Context<SparkPlan> context) {
+    SparkPlan root = context.root();
     return landing.exchanges().stream().anyMatch(exchange -> prunesPartitions(exchange, root))
         || landing.exchanges().stream()
+            .filter(exchange -> !isCheapToRepeat(exchange, context))
             .map(exchange -> occurrences(exchange, root))
             .anyMatch(count -> count > 1 && count > occurrences(join, root));
+  }
+
+  /** A plain scan of a table under the floor. */
+  private static boolean isCheapToRepeat(SparkPlan exchange, Context<SparkPlan> context) {
+    return Links.plan(exchange)
+        .filter(
+            plan ->
+                Trees.nodes(plan)
+                    .noneMatch(node -> node instanceof Join || node instanceof Aggregate))
+        .filter(plan -> Inputs.bytes(plan).orElse(Long.MAX_VALUE) < context.settings().minBytes())
+        .filter(Repeatable::isSure)
+        .isPresent();
   }
 
   private static boolean prunesPartitions(SparkPlan exchange, SparkPlan root) {

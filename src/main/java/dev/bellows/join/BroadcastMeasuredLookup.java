@@ -54,6 +54,9 @@ public final class BroadcastMeasuredLookup extends Rewrite<LogicalPlan, Join> {
       Reason reason = Stages.areRunningIn(side.of(join)) ? PLAN_KEPT : NOT_MEASURED;
       return tooLate ? settle(join, reason, "") : skipped();
     }
+    if (!tooLate && isLooseBound(lookup, side.of(join), context)) {
+      return skipped();
+    }
     BroadcastLimit limit = BroadcastLimit.of(context);
     String evidence = lookup.evidence(Math.min(limit.inMemory(), limit.rowBytes()));
     Optional<Reason> objection = objection(lookup, limit, side.other().of(join), context);
@@ -70,6 +73,13 @@ public final class BroadcastMeasuredLookup extends Rewrite<LogicalPlan, Join> {
     }
     Choice choice = new Choice(RuleName.BroadcastMeasuredLookup, BROADCAST, evidence);
     return appliedSilently(() -> choice.notedOn(side.broadcastIn(join)));
+  }
+
+  /** The side's own shuffle is then worth the wait, and every join that reads it can share it. */
+  private static boolean isLooseBound(
+      MeasuredSide lookup, LogicalPlan side, Context<LogicalPlan> context) {
+    return MeasuringShuffle.filtersGroups(side)
+        && lookup.rowBytes() > context.conf().autoBroadcastJoinThreshold();
   }
 
   /** The join goes on with its shuffle, so the question must not come up again. */

@@ -52,7 +52,7 @@ public final class HashMeasuredSide extends Rewrite<SparkPlan, SortMergeJoinExec
   static final Reason TOO_LARGE =
       new Reason("a task's part of the smaller side might not fit in its memory");
 
-  /** Spark's own ratio for a hash join. */
+  /** Spark's own ratio for a hash join. On a whole number, hashing wins at any ratio. */
   private static final int MIN_RATIO = 3;
 
   /** A table grows by doubling, so while it is built it can need three times its size. */
@@ -78,7 +78,7 @@ public final class HashMeasuredSide extends Rewrite<SparkPlan, SortMergeJoinExec
     MeasuredSide large = side == Side.LEFT ? right : left;
     String subject = EquiKey.describe(join);
     Optional<Reason> objection =
-        noGain(node, small, large, context).or(() -> hazard(node, join, side, context));
+        noGain(node, join, small, large, context).or(() -> hazard(node, join, side, context));
     if (objection.isPresent()) {
       return declined(objection.get(), subject);
     }
@@ -101,11 +101,16 @@ public final class HashMeasuredSide extends Rewrite<SparkPlan, SortMergeJoinExec
   }
 
   private static Optional<Reason> noGain(
-      SortMergeJoinExec node, MeasuredSide small, MeasuredSide large, Context<SparkPlan> context) {
+      SortMergeJoinExec node,
+      Join join,
+      MeasuredSide small,
+      MeasuredSide large,
+      Context<SparkPlan> context) {
     if (large.rowBytes() < context.settings().minBytes()) {
       return Optional.of(Reason.BELOW_FLOOR);
     }
-    if (small.rowBytes() * MIN_RATIO > large.rowBytes() || small.rows() > large.rows()) {
+    int ratio = Joins.keyPacksIntoLong(join) ? 1 : MIN_RATIO;
+    if (small.rowBytes() * ratio > large.rowBytes() || small.rows() > large.rows()) {
       return Optional.of(SIMILAR_SIZES);
     }
     List<Expression> firstKeys = List.of(node.leftKeys().head(), node.rightKeys().head());

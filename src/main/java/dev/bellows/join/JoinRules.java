@@ -21,6 +21,7 @@ public final class JoinRules {
 
     // Before the first stage and after each: once joins have algorithms, but no shuffles or sorts.
     spark.injectQueryPostPlannerStrategyRule(s -> new Driver<>(s, new StopUnsafeBroadcast()));
+    spark.injectQueryPostPlannerStrategyRule(s -> new Driver<>(s, new StreamLongerSide()));
     spark.injectQueryPostPlannerStrategyRule(s -> new Driver<>(s, new HashMeasuredSide()));
 
     // Then with the shuffles in place.

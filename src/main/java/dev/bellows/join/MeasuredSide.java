@@ -1,7 +1,6 @@
 package dev.bellows.join;
 
 import dev.bellows.catalyst.Bytes;
-import dev.bellows.catalyst.EquiKey;
 import dev.bellows.catalyst.PassThroughNode;
 import dev.bellows.catalyst.Scala;
 import java.util.List;
@@ -30,7 +29,6 @@ import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
 import org.apache.spark.sql.execution.window.WindowExec;
 import org.apache.spark.sql.execution.window.WindowGroupLimitExec;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.IntegralType;
 
 /** The size of a join side, or a bound on it, from the finished shuffle that it is made of. */
 record MeasuredSide(ShuffleQueryStageExec stage, long rows, long rowBytes, long bytesInMemory) {
@@ -58,10 +56,9 @@ record MeasuredSide(ShuffleQueryStageExec stage, long rows, long rowBytes, long 
 
   /** The hash table that the join would build from so many rows. */
   static double tableBytes(double rows, double rowBytes, Join join) {
-    List<DataType> keys = EquiKey.allOf(join).stream().map(key -> key.left().dataType()).toList();
+    List<DataType> keys = Joins.keyTypes(join);
     double table = rowBytes + rows * TABLE_BYTES_PER_ROW;
-    if (keys.stream().allMatch(IntegralType.class::isInstance)
-        && keys.stream().mapToInt(DataType::defaultSize).sum() <= Long.BYTES) {
+    if (Joins.keyPacksIntoLong(join)) {
       return table;
     }
     // Any other key is stored beside its row, and text may be most of that row.

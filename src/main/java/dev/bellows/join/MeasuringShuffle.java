@@ -1,9 +1,17 @@
 package dev.bellows.join;
 
 import dev.bellows.catalyst.Copies;
+import dev.bellows.catalyst.Expressions;
+import dev.bellows.catalyst.Inputs;
+import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.plans.QueryPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.physical.ClusteredDistribution;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.execution.SortExec;
@@ -29,8 +37,7 @@ final class MeasuringShuffle {
     if (!(join instanceof SortMergeJoinExec merge)
         || merge.isSkewJoin()
         || largeShuffle == null
-        || !growsAfterShuffle(lookup)
-        || finishedBytes(lookup) > limit) {
+        || !needsMeasuring(lookup, limit)) {
       return join;
     }
     Partitioning partitioning =
@@ -42,6 +49,22 @@ final class MeasuringShuffle {
         Copies.with(largeShuffle, PARTITIONING, partitioning).withNewChildren(Scala.seqOf(lookup));
     return side.replacedIn(
         join, new SortExec(join.requiredChildOrdering().apply(side.index()), false, shuffle, 0));
+  }
+
+  private static boolean needsMeasuring(SparkPlan lookup, long limit) {
+    return growsAfterShuffle(lookup)
+        ? finishedBytes(lookup) <= limit
+        : !isShuffle(lookup)
+            && Links.plan(lookup).filter(MeasuringShuffle::filtersGroups).isPresent();
+  }
+
+  /** As {@code HAVING} does, which may leave a handful of however many groups. */
+  static boolean filtersGroups(LogicalPlan side) {
+    LogicalPlan top = side instanceof Project project ? project.child() : side;
+    return top instanceof Filter filter
+        && Inputs.planBehind(filter.child()).orElse(filter.child()) instanceof Aggregate
+        && !Expressions.conjuncts(filter.condition()).stream()
+            .allMatch(IsNotNull.class::isInstance);
   }
 
   /** A side without any shuffle is bucketed, which is the user's choice. */

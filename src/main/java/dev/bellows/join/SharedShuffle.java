@@ -7,6 +7,7 @@ import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Reason;
 import java.util.List;
 import java.util.Optional;
+import org.apache.spark.sql.catalyst.plans.LeftExistence;
 import org.apache.spark.sql.catalyst.plans.physical.ClusteredDistribution;
 import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.ProjectExec;
@@ -14,6 +15,7 @@ import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
 import org.apache.spark.sql.execution.exchange.Exchange;
+import org.apache.spark.sql.execution.joins.BaseJoinExec;
 import org.apache.spark.sql.execution.joins.ShuffledJoin;
 
 /**
@@ -31,7 +33,9 @@ final class SharedShuffle {
     if (!isOnlyForLookups(lookup.other().of(join), context)) {
       return Optional.of(ALREADY_PLACED);
     }
-    return isNeededLater(context) ? Optional.of(NEEDED_LATER) : Optional.empty();
+    // A semi or anti join only removes rows, so the shuffle is no larger after it than before.
+    boolean onlyRemoves = LeftExistence.unapply(((BaseJoinExec) join).joinType()).isDefined();
+    return !onlyRemoves && isNeededLater(context) ? Optional.of(NEEDED_LATER) : Optional.empty();
   }
 
   /** Joins on one key share a shuffle, which goes when all their lookups are broadcast. */

@@ -1,19 +1,18 @@
 package dev.bellows.join;
 
 import dev.bellows.catalyst.AwaitExec;
+import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Context;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.BroadcastQueryStageExec;
 import org.apache.spark.sql.execution.adaptive.LogicalQueryStage;
 import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
-import org.apache.spark.sql.execution.exchange.ENSURE_REQUIREMENTS$;
 import org.apache.spark.sql.execution.exchange.Exchange;
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeLike;
 import org.apache.spark.sql.execution.joins.ShuffledJoin;
@@ -33,7 +32,8 @@ final class Stages {
 
     return lookup
         .other()
-        .replacedIn(join, isSort(large) ? large.withNewChildren(Scala.seqOf(held)) : held);
+        .replacedIn(
+            join, Links.isAddedSort(large) ? large.withNewChildren(Scala.seqOf(held)) : held);
   }
 
   static boolean areRunningIn(LogicalPlan side) {
@@ -52,14 +52,15 @@ final class Stages {
   /** The shuffle that Spark added to a side for its join, if it has not started. */
   static Optional<SparkPlan> unstartedShuffle(SparkPlan side) {
     return Optional.of(unsorted(side))
-        .filter(node -> node instanceof ShuffleExchangeLike shuffle && isAddedBySpark(shuffle));
+        .filter(
+            node -> node instanceof ShuffleExchangeLike shuffle && Links.isAddedBySpark(shuffle));
   }
 
   /** The same shuffle once it has started. */
   static Optional<ShuffleQueryStageExec> startedShuffle(LogicalPlan side) {
     return side instanceof LogicalQueryStage started
             && started.physicalPlan() instanceof ShuffleQueryStageExec stage
-            && isAddedBySpark(stage.shuffle())
+            && Links.isAddedBySpark(stage.shuffle())
         ? Optional.of(stage)
         : Optional.empty();
   }
@@ -70,22 +71,11 @@ final class Stages {
   }
 
   static SparkPlan unsorted(SparkPlan side) {
-    return isSort(side) ? side.children().head() : side;
-  }
-
-  /**
-   * A sort that was planned from the query belongs to the side; this one was added for the join.
-   */
-  static boolean isSort(SparkPlan side) {
-    return side instanceof SortExec && side.logicalLink().isEmpty();
+    return Links.isAddedSort(side) ? side.children().head() : side;
   }
 
   /** The operators above a node that run in the same tasks, nearest first. */
   static List<SparkPlan> restOfStage(Context<SparkPlan> context) {
     return context.ancestors().stream().takeWhile(node -> !(node instanceof Exchange)).toList();
-  }
-
-  private static boolean isAddedBySpark(ShuffleExchangeLike shuffle) {
-    return shuffle.shuffleOrigin().equals(ENSURE_REQUIREMENTS$.MODULE$);
   }
 }

@@ -8,7 +8,6 @@ import static dev.bellows.rewrite.Outcome.skipped;
 import dev.bellows.catalyst.Bytes;
 import dev.bellows.catalyst.EquiKey;
 import dev.bellows.catalyst.Links;
-import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Outcome;
@@ -16,12 +15,10 @@ import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
 import java.util.Optional;
-import org.apache.spark.sql.catalyst.expressions.RowOrdering;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.LogicalQueryStage;
 import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
-import org.apache.spark.sql.execution.joins.SortMergeJoinExec;
 
 /**
  * Measures a side before Spark broadcasts it, if it could be far larger than its estimate.
@@ -51,7 +48,7 @@ public final class StopUnsafeBroadcast extends Rewrite<SparkPlan, BroadcastHashJ
       return skipped();
     }
     if (Side.SUSPECT.of(join).equals(Optional.of(side))) {
-      return appliedSilently(() -> sortMerge(node));
+      return appliedSilently(() -> Joins.sortMerge(node));
     }
     // Spark chose this broadcast from what it has measured, or it was let through at the start.
     if (Trees.leaves(side.of(join)).anyMatch(LogicalQueryStage.class::isInstance)) {
@@ -75,7 +72,7 @@ public final class StopUnsafeBroadcast extends Rewrite<SparkPlan, BroadcastHashJ
     return applied(
         () -> {
           Side.SUSPECT.set(join, side);
-          return sortMerge(node);
+          return Joins.sortMerge(node);
         },
         MEASURING,
         subject,
@@ -84,9 +81,7 @@ public final class StopUnsafeBroadcast extends Rewrite<SparkPlan, BroadcastHashJ
 
   private static Optional<Reason> hazard(
       BroadcastHashJoinExec node, Join join, Side side, Context<SparkPlan> context) {
-    if (node.isNullAwareAntiJoin()
-        || !Scala.stream(node.leftKeys())
-            .allMatch(key -> RowOrdering.isOrderable(key.dataType()))) {
+    if (!Joins.canSortMerge(node)) {
       return Optional.of(NO_OTHER_ALGORITHM);
     }
     if (Joins.placementMatters(node, context)) {
@@ -97,19 +92,5 @@ public final class StopUnsafeBroadcast extends Rewrite<SparkPlan, BroadcastHashJ
       return Optional.of(Pruning.WOULD_BE_LOST);
     }
     return Optional.empty();
-  }
-
-  private static SparkPlan sortMerge(BroadcastHashJoinExec join) {
-    SparkPlan result =
-        new SortMergeJoinExec(
-            join.leftKeys(),
-            join.rightKeys(),
-            join.joinType(),
-            join.condition(),
-            join.left(),
-            join.right(),
-            false);
-    result.copyTagsFrom(join);
-    return result;
   }
 }

@@ -1,11 +1,14 @@
 package dev.bellows.join;
 
 import dev.bellows.catalyst.EquiKey;
+import dev.bellows.catalyst.FileContent;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.StoredFiles;
+import dev.bellows.catalyst.Trees;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.ArrayRepeat;
@@ -63,6 +66,15 @@ record WorstCase(double rows, Map<ExprId, Double> widths) {
     }
     WorstCase input = new WorstCase(rowsOf(plan, inputs), widths);
     return projected(plan, plan instanceof Generate generate ? input.exploded(generate) : input);
+  }
+
+  /** The rows of a side whose tables all have them counted in their footers. */
+  static OptionalDouble countedRows(LogicalPlan side, SparkSession session) {
+    return Trees.leaves(side)
+            .allMatch(
+                leaf -> StoredFiles.relationOf(leaf).filter(FileContent::isKnownFor).isPresent())
+        ? OptionalDouble.of(of(new Project(Scala.seq(List.of()), side), session).rows)
+        : OptionalDouble.empty();
   }
 
   /** So many rows and bytes in all, where it is not known which column holds them. */

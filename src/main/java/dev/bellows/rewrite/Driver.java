@@ -50,9 +50,16 @@ public final class Driver<P extends QueryPlan<P>> extends Rule<P> {
     if (!settings.isOn(rewrite.name()) || !hasWork(plan)) {
       return plan;
     }
-    Pass pass = new Pass(plan, settings);
-    P result = pass.visit(plan);
-    pass.decisions.forEach(decision -> Journal.record(session, decision));
+    List<Decision> decisions = new ArrayList<>();
+    P result = plan;
+    for (int passes = rewrite.mostPasses(); passes > 0; passes--) {
+      P before = result;
+      result = new Pass(before, settings, decisions).visit(before);
+      if (result == before) {
+        break;
+      }
+    }
+    decisions.forEach(decision -> Journal.record(session, decision));
     return result;
   }
 
@@ -66,10 +73,11 @@ public final class Driver<P extends QueryPlan<P>> extends Rule<P> {
 
   private final class Pass {
     private final Deque<P> ancestors = new ArrayDeque<>();
-    private final List<Decision> decisions = new ArrayList<>();
+    private final List<Decision> decisions;
     private final Context<P> context;
 
-    Pass(P root, Settings settings) {
+    Pass(P root, Settings settings, List<Decision> decisions) {
+      this.decisions = decisions;
       this.context = new Context<>(session, settings, root, ancestors);
     }
 

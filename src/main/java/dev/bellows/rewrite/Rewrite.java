@@ -24,6 +24,11 @@ public abstract class Rewrite<P extends QueryPlan<P>, N extends P> {
     return false;
   }
 
+  /** How often the plan may be walked, for a rule whose change to one node opens another. */
+  protected int mostPasses() {
+    return 1;
+  }
+
   final RuleName name() {
     return name;
   }

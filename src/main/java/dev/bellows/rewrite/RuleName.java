@@ -17,7 +17,9 @@ public enum RuleName {
   RunLookupFirst(Group.JOIN),
   BroadcastMeasuredLookup(Group.JOIN),
   StopUnsafeBroadcast(Group.JOIN),
+  StreamLongerSide(Group.JOIN),
   HashMeasuredSide(Group.JOIN),
+  FitShufflesToInput(Group.SHUFFLE),
   ClusterPartitionedWrite(Group.WRITE),
   MergeWriteTasks(Group.WRITE),
   SplitLargeFiles(Group.WRITE);
@@ -26,6 +28,7 @@ public enum RuleName {
     CHAIN,
     FILTER,
     JOIN,
+    SHUFFLE,
     WRITE
   }
 

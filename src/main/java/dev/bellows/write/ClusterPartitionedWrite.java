@@ -5,6 +5,7 @@ import static dev.bellows.rewrite.Outcome.declined;
 import static dev.bellows.rewrite.Outcome.skipped;
 
 import dev.bellows.catalyst.Bytes;
+import dev.bellows.catalyst.Capacity;
 import dev.bellows.catalyst.RowPlacement;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;

@@ -1,5 +1,6 @@
 package dev.bellows.write;
 
+import dev.bellows.catalyst.Capacity;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.SparkLine;
 import dev.bellows.catalyst.Trees;

@@ -5,6 +5,7 @@ import static dev.bellows.rewrite.Outcome.appliedSilently;
 import static dev.bellows.rewrite.Outcome.declined;
 import static dev.bellows.rewrite.Outcome.skipped;
 
+import dev.bellows.catalyst.Capacity;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.catalyst.UserChecks;
 import dev.bellows.rewrite.Context;

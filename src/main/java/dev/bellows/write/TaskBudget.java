@@ -1,6 +1,7 @@
 package dev.bellows.write;
 
 import dev.bellows.catalyst.Bytes;
+import dev.bellows.catalyst.Capacity;
 import java.util.List;
 
 /**

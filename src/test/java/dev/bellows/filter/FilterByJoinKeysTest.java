@@ -257,20 +257,6 @@ class FilterByJoinKeysTest {
         .contains(new EqualTo("d", LocalDate.ofEpochDay(7)));
   }
 
-  @Test
-  void takesNoKeysFromAnotherJoinsBroadcast() {
-    shuffled
-        .with("spark.sql.requireAllClusterKeysForCoPartition", "false")
-        .on(
-            spark ->
-                sql(
-                    spark,
-                    """
-                    SELECT count(*) FROM large JOIN (SELECT /*+ BROADCAST(small) */ p, small_i
-                      FROM (SELECT DISTINCT small_part AS p FROM small) JOIN small ON p = small_part)
-                    ON part = p AND i = small_i"""));
-  }
-
   @ParameterizedTest
   @ValueSource(strings = {"length(g) = id", "length(g) <= id AND id <= 1"})
   void keepsACollatedGroupWhole(String condition) {

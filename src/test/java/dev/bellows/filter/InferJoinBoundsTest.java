@@ -36,6 +36,8 @@ class InferJoinBoundsTest {
         "JOIN small ON id = small_i WHERE small_i IN (301, 304) | LessThanOrEqual(id,304)",
         "JOIN small ON i = small_n WHERE small_n >= 76 | GreaterThanOrEqual(i,76)",
         "JOIN small ON wide = small_i WHERE small_i < 302 | LessThanOrEqual(wide,302.00)",
+        "JOIN small ON string(i) = string(small_i) WHERE small_i > 305 | GreaterThanOrEqual(i,305)",
+        "JOIN (SELECT id AS k FROM small JOIN range(400) ON id >= small_i WHERE small_i >= 305) ON i >= k | GreaterThanOrEqual(i,305)",
         "SEMI JOIN small ON d <= small_d AND small_d < DATE '2020-10-29' | LessThanOrEqual(d,2020-10-29)",
         "RIGHT JOIN small ON i > small_i WHERE small_i > 308 | GreaterThanOrEqual(i,308)"
       })

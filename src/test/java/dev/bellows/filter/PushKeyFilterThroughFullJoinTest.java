@@ -49,6 +49,17 @@ class PushKeyFilterThroughFullJoinTest {
         .isLessThanOrEqualTo(Result.shuffledRows(result.stockFrame()) / 10);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"l IN (0, 7, NULL)", "l IN (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, NULL)"})
+  void givesAnOrcReaderNoNull(String predicate) {
+    rule.on(
+            spark ->
+                KeyTables.large(spark, "orc")
+                    .join(spark.range(3).toDF("l"), "l", "full")
+                    .where(predicate))
+        .applies();
+  }
+
   @Test
   void reachesEveryScanOfStackedJoins() {
     Result result =

@@ -37,6 +37,10 @@ record Shop(SparkSession spark, String folder) {
           .sql("SELECT int(id) AS day, int(id / 7) AS week FROM range(0, 100, 1, 1)")
           .write()
           .parquet(written + "/days");
+      spark
+          .sql("SELECT int(id / 1000) AS customer FROM range(0, 20000, 1, 1)")
+          .write()
+          .parquet(written + "/visits");
     }
     return new Shop(spark, written);
   }
@@ -58,6 +62,11 @@ record Shop(SparkSession spark, String folder) {
   /** The customers behind an RDD, which stock Spark does not know to be small. */
   Dataset<Row> lookup() {
     return Tables.opaque(customers());
+  }
+
+  /** 20,000 rows in fewer bytes than the customers take. */
+  Dataset<Row> visits() {
+    return read("visits", "customer INT");
   }
 
   Dataset<Row> days() {

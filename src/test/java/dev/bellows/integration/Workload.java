@@ -111,6 +111,25 @@ enum Workload {
     }
   },
 
+  LONG_NARROW_SIDE("StreamLongerSide") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      return shop.customers().join(shop.visits(), "customer").groupBy("city").count();
+    }
+  },
+  /** Optimized while the number of partitions is left to Spark. */
+  DEFAULT_PARTITIONS("FitShufflesToInput") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      String key = "spark.sql.shuffle.partitions";
+      String usual = shop.spark().conf().get(key);
+      Dataset<Row> totals = shop.sales().groupBy("shop").sum("amount");
+      shop.spark().conf().unset(key);
+      totals.queryExecution().optimizedPlan();
+      shop.spark().conf().set(key, usual);
+      return totals;
+    }
+  },
   RANGE_JOIN("InferJoinBounds") {
     @Override
     Dataset<Row> on(Shop shop) {

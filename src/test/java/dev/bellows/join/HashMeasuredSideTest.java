@@ -90,8 +90,9 @@ class HashMeasuredSideTest {
   }
 
   @Test
-  void leavesSidesOfSimilarSize() {
-    rule.on(spark -> sales(spark).join(sales(spark).drop("shop"), "id"))
+  void hashesSidesOfSimilarSizeOnlyOnAWholeNumber() {
+    rule.on(spark -> sales(spark).join(sales(spark).drop("shop"), "id")).applies();
+    rule.on(spark -> sales(spark).join(sales(spark).drop("shop"), new String[] {"id", "amount"}))
         .declines(HashMeasuredSide.SIMILAR_SIZES);
   }
 

@@ -256,6 +256,30 @@ class RunLookupFirstTest {
   }
 
   @Test
+  void aSemiJoinPutsTheShuffleOffUntilItHasRemovedRows() {
+    Result result =
+        rule.on(
+            spark ->
+                sales(spark)
+                    .join(lookup(spark).where("city = 'city1'"), "customer", "semi")
+                    .withColumn("n", expr("count(1) OVER (PARTITION BY customer)")));
+    assertShufflesAtMost(3000, result);
+  }
+
+  @Test
+  void measuresTheGroupsThatAFilterLeaves() {
+    Result result =
+        rule.on(
+            spark ->
+                sales(spark)
+                    .join(
+                        sales(spark).groupBy("id").sum("shop").where("`sum(shop)` + id < 20"),
+                        "id",
+                        "semi"));
+    assertShufflesAtMost(20_020, result);
+  }
+
+  @Test
   void keepsShuffleThatALaterStepNeeds() {
     rule.on(spark -> joined(spark).withColumn("n", expr("count(1) OVER (PARTITION BY customer)")))
         .declines(SharedShuffle.NEEDED_LATER);

@@ -27,6 +27,9 @@ public final class RuleFixture {
   /** What one side made of the program; {@code frame} is null if it failed. */
   record Run(SparkSession session, Dataset<Row> frame, Answer answer, Exception failure) {}
 
+  /** As a setting's value, leaves it at Spark's default. */
+  public static final String UNSET = "unset";
+
   private final RuleName rule;
   private final Map<String, String> settings;
 
@@ -37,6 +40,10 @@ public final class RuleFixture {
 
   public static RuleFixture of(RuleName rule) {
     return new RuleFixture(rule, Map.of());
+  }
+
+  public static RuleFixture of(RuleName rule, Map<String, String> settings) {
+    return new RuleFixture(rule, settings);
   }
 
   public RuleFixture with(String key, String value) {
@@ -62,8 +69,18 @@ public final class RuleFixture {
   }
 
   public Result onAny(Program program) {
+    return compared(run(Sessions.stock(), program), run(Sessions.bellows(), program));
+  }
+
+  /** Asks nothing of Bellows where stock Spark fails with this error. */
+  public void onAnyExcusing(String errorClass, Program program) {
     Run stock = run(Sessions.stock(), program);
-    Run bellows = run(Sessions.bellows(), program);
+    if (!stock.answer().error().equals(errorClass)) {
+      compared(stock, run(Sessions.bellows(), program));
+    }
+  }
+
+  private Result compared(Run stock, Run bellows) {
     if (!bellows.answer().error().equals(stock.answer().error())) {
       throw new AssertionError(
           "Stock: '%s'; Bellows: '%s'".formatted(stock.answer().error(), bellows.answer().error()),
@@ -75,7 +92,14 @@ public final class RuleFixture {
   }
 
   private Run run(SparkSession session, Program program) {
-    settings.forEach(session.conf()::set);
+    settings.forEach(
+        (key, value) -> {
+          if (value.equals(UNSET)) {
+            session.conf().unset(key);
+          } else {
+            session.conf().set(key, value);
+          }
+        });
     SparkSession.setActiveSession(session);
     try {
       Dataset<Row> frame = program.apply(session);

@@ -3,6 +3,7 @@ package dev.bellows.write;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bellows.catalyst.Bytes;
+import dev.bellows.catalyst.Capacity;
 import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -1,0 +1,100 @@
+package dev.bellows.filter;
+
+import static dev.bellows.filter.KeyTables.ROWS;
+import static dev.bellows.filter.KeyTables.rowsRead;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bellows.rewrite.RuleName;
+import dev.bellows.testing.Result;
+import dev.bellows.testing.RuleFixture;
+import dev.bellows.testing.Tables;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Keys that travel further than from a small side to its large partner. */
+@Timeout(60)
+class KeyRoutesTest {
+  private static final long ONE_PAGE = 1000;
+
+  private final RuleFixture rule =
+      RuleFixture.of(RuleName.FilterByJoinKeys).with("spark.sql.autoBroadcastJoinThreshold", "-1");
+
+  @Test
+  void aLookupFiltersTheTableThatItsPartnerJoinsNext() {
+    Result result =
+        run(
+            rule,
+            """
+            SELECT /*+ BROADCAST(small) */ count(*) FROM large JOIN small ON i = small_i AND small_s LIKE '%3'
+            JOIN (SELECT i AS k, avg(id) AS mean FROM large GROUP BY i) ON k = small_i AND id < mean""");
+    assertThat(rowsRead(result.frame())).isEqualTo(2 * ONE_PAGE);
+    assertThat(rowsRead(result.stockFrame())).isEqualTo(2L * ROWS);
+  }
+
+  @Test
+  void aSmallTablePassesKeysOnToTheLargeOne() {
+    Result result =
+        run(
+            rule.with("spark.bellows.minBytes", "10k"),
+            """
+            SELECT /*+ BROADCAST(items, small) */ count(*) FROM large JOIN items ON i = item
+            JOIN small ON maker = small_i AND small_s LIKE '%3'""");
+    assertThat(rowsRead(result.frame())).isEqualTo(ONE_PAGE);
+  }
+
+  @Test
+  void aNarrowedSideFiltersOneOfItsOwnSize() {
+    Result result =
+        run(
+            rule,
+            """
+            SELECT /*+ BROADCAST(small) */ count(*) FROM (SELECT * FROM large a WHERE EXISTS
+              (SELECT 1 FROM large b WHERE a.l = b.l AND a.id <> b.id))
+            JOIN small ON i = small_i AND small_s LIKE '%3'""");
+    assertThat(Result.shuffledRows(result.frame())).isLessThan(100);
+  }
+
+  /** The broadcast holds ten keys under one value of its own join's key. */
+  @ParameterizedTest
+  @ValueSource(strings = {"p = small_part", "string(p) = concat(small_part, '')"})
+  void takesEveryKeyFromAnotherJoinsBroadcast(String condition) {
+    Result result =
+        run(
+            rule,
+            """
+            SELECT count(*) FROM large JOIN (SELECT /*+ BROADCAST(small) */ small_i
+              FROM (SELECT id AS p FROM range(2000000)) JOIN small ON %s AND small_s NOT LIKE '%%3' AND small_s < 'key00305')
+            ON i = small_i"""
+                .formatted(condition));
+    assertThat(rowsRead(result.frame())).isEqualTo(ONE_PAGE);
+  }
+
+  @Test
+  void aCheckBetweenTheSourceAndTheJoinSeesEveryRow() {
+    rule.onFailing(
+        "",
+        spark ->
+            withTables(spark)
+                .sql(
+                    """
+                    SELECT count(*) FROM (SELECT /*+ BROADCAST(small) */ small_id FROM items
+                      JOIN small ON item = small_i AND small_s LIKE '%3' WHERE assert_true(maker = small_id) IS NULL)
+                    JOIN large ON i = small_id"""));
+  }
+
+  private static Result run(RuleFixture rule, String query) {
+    return rule.on(spark -> withTables(spark).sql(query)).applies();
+  }
+
+  private static SparkSession withTables(SparkSession spark) {
+    KeyTables.large(spark, "parquet").createOrReplaceTempView("large");
+    KeyTables.small(spark).createOrReplaceTempView("small");
+    Tables.parquet(
+            spark, "SELECT int(id) AS item, int(id + 200) AS maker FROM range(0, 1000, 1, 1)")
+        .createOrReplaceTempView("items");
+    return spark;
+  }
+}
