@@ -525,6 +525,7 @@
         <jmh.version>1.37</jmh.version>
         <jobs/>
         <queries/>
+        <without/>
         <arms/>
         <forks>1</forks>
         <warmups>1</warmups>
@@ -659,6 +660,7 @@
                     <argument>-Ddata=${project.basedir}/target/data</argument>
                     <argument>-Djobs=${jobs}</argument>
                     <argument>-Dqueries=${queries}</argument>
+                    <argument>-Dwithout=${without}</argument>
                     <argument>-Darms=${arms}</argument>
                     <argument>-Dforks=${forks}</argument>
                     <argument>-Dscale=${scale}</argument>

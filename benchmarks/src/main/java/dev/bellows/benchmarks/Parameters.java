@@ -1,6 +1,7 @@
 package dev.bellows.benchmarks;
 
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -11,6 +12,11 @@ public final class Parameters {
 
   public static Optional<String> optional(String name) {
     return Optional.ofNullable(System.getProperty(name)).filter(value -> !value.isBlank());
+  }
+
+  /** The names in an option, which commas separate. */
+  public static Optional<List<String>> names(String name) {
+    return optional(name).map(names -> List.of(names.strip().split("\\s*,\\s*")));
   }
 
   public static int wholeNumber(String name, int least) {

@@ -47,10 +47,7 @@ public final class Benchmarks {
   }
 
   private static Options options() {
-    List<String> jobs =
-        Parameters.optional("jobs")
-            .map(names -> List.of(names.strip().split("\\s*,\\s*")))
-            .orElse(Jobs.names());
+    List<String> jobs = Parameters.names("jobs").orElse(Jobs.names());
     // A misspelt name should fail now, not after the jobs before it have run.
     jobs.forEach(Jobs::named);
     Arm.chosen();

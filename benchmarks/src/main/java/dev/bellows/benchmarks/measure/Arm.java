@@ -27,10 +27,8 @@ public enum Arm {
 
   /** Those that {@code -Darms} names, or all. */
   public static Arm[] chosen() {
-    return Parameters.optional("arms")
-        .map(
-            names ->
-                Arrays.stream(names.strip().split("\\s*,\\s*")).map(Arm::named).toArray(Arm[]::new))
+    return Parameters.names("arms")
+        .map(names -> names.stream().map(Arm::named).toArray(Arm[]::new))
         .orElseGet(Arm::values);
   }
 
@@ -47,7 +45,11 @@ public enum Arm {
 
   /** The arms in the order of one round. It rotates, so that no arm always runs first. */
   public static List<Arm> inTurn(int round, Arm... arms) {
-    List<Arm> order = new ArrayList<>(List.of(arms));
+    return inTurn(round, List.of(arms));
+  }
+
+  public static <T> List<T> inTurn(int round, List<T> arms) {
+    List<T> order = new ArrayList<>(arms);
     Collections.rotate(order, -round);
     return order;
   }
