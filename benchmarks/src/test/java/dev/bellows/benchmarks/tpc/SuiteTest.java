@@ -24,6 +24,10 @@ class SuiteTest extends WithTestbed {
     // The oracle's rows do not depend on these, and it is much quicker with them.
     testbed.session(Arm.STOCK).conf().set("spark.sql.shuffle.partitions", "2");
     testbed.session(Arm.STOCK).conf().set("spark.sql.codegen.wholeStage", "false");
+    // At this scale, some queries divide by zero.
+    for (Arm arm : Arm.values()) {
+      testbed.session(arm).conf().set("spark.sql.ansi.enabled", "false");
+    }
     Set<String> applied = new HashSet<>();
     for (String name : suite.queries()) {
       Trial trial = Trial.of(suite.query(name), List.of(Trial.STOCK, Trial.BELLOWS), 0, 1, testbed);
