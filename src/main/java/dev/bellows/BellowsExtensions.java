@@ -1,6 +1,7 @@
 package dev.bellows;
 
 import dev.bellows.advice.Traps;
+import dev.bellows.aggregate.AggregateRules;
 import dev.bellows.catalyst.BeforeCodegen;
 import dev.bellows.catalyst.Injections;
 import dev.bellows.catalyst.SparkLine;
@@ -20,6 +21,7 @@ import dev.bellows.report.Reports;
 import dev.bellows.rewrite.Driver;
 import dev.bellows.rewrite.Settings;
 import dev.bellows.rewrite.WarnOfMisspellings;
+import dev.bellows.shuffle.FinishInOneTask;
 import dev.bellows.shuffle.FitShufflesToInput;
 import dev.bellows.shuffle.PartitionBudget;
 import dev.bellows.ui.BellowsTab;
@@ -71,7 +73,9 @@ public final class BellowsExtensions implements SparkSessionExtensionsProvider {
       spark.injectQueryStagePrepRule(s -> new Driver<>(s, new FitShufflesToInput()));
       JoinRules.inject(spark);
       FilterRules.injectAfterJoins(spark);
+      AggregateRules.inject(spark);
       spark.injectPreCBORule(s -> new Driver<>(s, new PartitionBudget.Note()));
+      spark.injectQueryPostPlannerStrategyRule(s -> new Driver<>(s, new FinishInOneTask()));
       WriteRules.inject(spark);
 
       // When the physical plan is made, and just before code is generated for it.

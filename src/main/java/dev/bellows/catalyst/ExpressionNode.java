@@ -3,44 +3,46 @@ package dev.bellows.catalyst;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.codegen.Block;
+import org.apache.spark.sql.catalyst.expressions.codegen.CodeBlock;
+import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
+import org.apache.spark.sql.catalyst.expressions.codegen.FalseLiteral$;
 import scala.collection.immutable.Seq;
 
 /**
- * What a Scala case class would generate for an expression of one child. A subclass needs a public
- * constructor that takes its {@link #arguments}.
+ * What a Scala case class would generate for an expression. A subclass needs a public constructor
+ * that takes its {@link #arguments}.
  */
 public abstract class ExpressionNode extends Expression implements Serializable {
   private static final long serialVersionUID = 1;
 
-  private final Expression child;
-
-  protected ExpressionNode(Expression child) {
-    this.child = child;
-  }
-
   protected abstract List<Object> arguments();
 
-  protected abstract Expression withChild(Expression child);
+  protected abstract List<Expression> inputs();
 
-  public final Expression child() {
-    return child;
+  protected abstract Expression withInputs(List<Expression> inputs);
+
+  /** Generated code that declares the result's value, which is never null. */
+  protected static ExprCode computedBy(String java, ExprCode result) {
+    Block code = new CodeBlock(Scala.seqOf(java), Scala.seq(List.of()));
+    return new ExprCode(code, FalseLiteral$.MODULE$, result.value());
   }
 
   @Override
   public final Seq<Expression> children() {
-    return Scala.seqOf(child);
+    return Scala.seq(inputs());
   }
 
   @SuppressWarnings("MissingOverride") // Overrides on Scala 2.12.
   public final Expression withNewChildrenInternal(
       scala.collection.IndexedSeq<Expression> children) {
-    return withChild(children.head());
+    return withInputs(Scala.list(children));
   }
 
   @SuppressWarnings("MissingOverride") // Overrides on Scala 2.13.
   public final Expression withNewChildrenInternal(
       scala.collection.immutable.IndexedSeq<Expression> children) {
-    return withChild(children.head());
+    return withInputs(Scala.list(children));
   }
 
   @Override

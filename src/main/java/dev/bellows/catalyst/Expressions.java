@@ -11,6 +11,9 @@ import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet$;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
@@ -18,6 +21,7 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.optimizer.PushPredicateThroughJoin$;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.Metadata;
 
 /** Takes expressions apart and builds them. */
 public final class Expressions {
@@ -33,6 +37,25 @@ public final class Expressions {
 
   public static Expression cast(Expression value, DataType type) {
     return value.dataType().equals(type) ? value : new Cast(value, type, scala.Option.empty());
+  }
+
+  public static AttributeSet references(List<? extends Expression> values) {
+    return AttributeSet$.MODULE$.apply(Scala.<Expression>seq(values));
+  }
+
+  public static Alias named(Expression value, String name) {
+    return new Alias(
+        value,
+        name,
+        NamedExpression.newExprId(),
+        Scala.seq(List.of()),
+        scala.Option.empty(),
+        Scala.seq(List.of()));
+  }
+
+  public static AttributeReference column(String name, DataType type, boolean nullable) {
+    return new AttributeReference(
+        name, type, nullable, Metadata.empty(), NamedExpression.newExprId(), Scala.seq(List.of()));
   }
 
   /** The value, ready to be evaluated on rows of these columns. */

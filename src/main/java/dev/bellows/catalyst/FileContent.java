@@ -17,8 +17,8 @@ import org.apache.spark.sql.execution.datasources.TextBasedFileFormat;
 import org.apache.spark.sql.execution.datasources.orc.OrcFileFormat;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 
-/** The rows of a columnar file and the decoded size of some columns, from its metadata. */
-public record FileContent(double rows, Map<String, Double> columnBytes) {
+/** The rows of a columnar file, and the decoded size and range of some columns, by its metadata. */
+public record FileContent(double rows, Map<String, Double> columnBytes, Map<String, Span> spans) {
   private record Key(String path, long length, long modified, List<String> columns) {}
 
   private static final int REMEMBERED_FILES = 1000;
@@ -86,7 +86,7 @@ public record FileContent(double rows, Map<String, Double> columnBytes) {
           bytes.put(folded(column), (double) reader.getRawDataSizeOfColumns(List.of(column)));
         }
       }
-      return new FileContent((double) reader.getNumberOfRows(), bytes);
+      return new FileContent((double) reader.getNumberOfRows(), bytes, Map.of());
     }
   }
 }

@@ -28,7 +28,7 @@ public final class MeasuredShare {
   }
 
   /** Empty for anything but a finished stage. */
-  static OptionalLong rowsOf(SparkPlan plan) {
+  public static OptionalLong rowsOf(SparkPlan plan) {
     return plan instanceof QueryStageExec stage && stage.isMaterialized()
         ? Scala.optional(stage.getRuntimeStatistics().rowCount()).stream()
             .mapToLong(count -> count.toLong())

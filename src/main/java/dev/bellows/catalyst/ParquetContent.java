@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
@@ -16,9 +17,11 @@ import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.hadoop.util.HadoopInputFile;
+import org.apache.parquet.schema.LogicalTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.TimestampLogicalTypeAnnotation;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 
-/** Bounds the decoded size of a Parquet file's columns, from its footer and dictionaries. */
+/** Bounds the values and the decoded size of a Parquet file's columns, from its footer and dictionaries. */
 public final class ParquetContent {
   /** Values that share a prefix store it once, and no metadata says how long it is. */
   private static final int PREFIX_EXPANSION = 200;
@@ -45,16 +48,32 @@ public final class ParquetContent {
   private static FileContent read(ParquetFileReader reader, List<String> columns)
       throws IOException {
     Map<String, Double> bytes = new HashMap<>();
+    Map<String, Span> spans = new HashMap<>();
     for (BlockMetaData rowGroup : reader.getRowGroups()) {
       for (ColumnChunkMetaData chunk : rowGroup.getColumns()) {
         String column = FileContent.folded(chunk.getPath().toArray()[0]);
         if (columns.contains(column)) {
           bytes.merge(column, decodedBytes(chunk, reader), Double::sum);
+          spanOf(chunk).ifPresent(span -> spans.merge(column, span, Span::covering));
         }
       }
       reader.skipNextRowGroup();
     }
-    return new FileContent((double) reader.getRecordCount(), bytes);
+    return new FileContent((double) reader.getRecordCount(), bytes, spans);
+  }
+
+  private static Optional<Span> spanOf(ColumnChunkMetaData chunk) {
+    boolean inSparksUnit =
+        !(chunk.getPrimitiveType().getLogicalTypeAnnotation()
+                instanceof TimestampLogicalTypeAnnotation time)
+            || time.getUnit() == LogicalTypeAnnotation.TimeUnit.MICROS;
+    return inSparksUnit
+            && chunk.getPath().size() == 1
+            && chunk.getStatistics().hasNonNullValue()
+            && chunk.getStatistics().genericGetMin() instanceof Number least
+            && chunk.getStatistics().genericGetMax() instanceof Number greatest
+        ? Optional.of(new Span(least.doubleValue(), greatest.doubleValue()))
+        : Optional.empty();
   }
 
   private static double decodedBytes(ColumnChunkMetaData chunk, ParquetFileReader reader)

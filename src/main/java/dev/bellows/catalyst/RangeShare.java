@@ -1,18 +1,9 @@
 package dev.bellows.catalyst;
 
-import java.io.IOException;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.FileStatus;
-import org.apache.parquet.hadoop.ParquetFileReader;
-import org.apache.parquet.hadoop.metadata.BlockMetaData;
-import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
-import org.apache.parquet.schema.LogicalTypeAnnotation;
-import org.apache.parquet.schema.LogicalTypeAnnotation.TimestampLogicalTypeAnnotation;
+import java.util.TreeMap;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.BinaryComparison;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -23,8 +14,6 @@ import org.apache.spark.sql.catalyst.expressions.LessThanOrEqual;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
-import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.types.DateType;
 
 /**
@@ -32,28 +21,11 @@ import org.apache.spark.sql.types.DateType;
  * between the least and the greatest in its footers. It tells a week from a year.
  */
 public final class RangeShare {
-  private static final int SAMPLED_FILES = 6;
-
-  /** Whole numbers, dates or times; both ends are included. */
-  private record Span(double low, double high) {
-    Span within(Span other) {
-      return new Span(Math.max(low, other.low), Math.min(high, other.high));
-    }
-
-    Span covering(Span other) {
-      return new Span(Math.min(low, other.low), Math.max(high, other.high));
-    }
-
-    double length() {
-      return Math.max(0, high - low + 1);
-    }
-  }
-
   private RangeShare() {}
 
   /** 1 where the footers say nothing. */
-  static double keptBy(Filter filter, List<FileStatus> files, HadoopFsRelation table) {
-    Map<String, Span> wanted = new HashMap<>();
+  static double keptBy(Filter filter) {
+    Map<String, Span> wanted = new TreeMap<>();
     for (Expression conjunct : Expressions.conjuncts(filter.condition())) {
       if (conjunct instanceof BinaryComparison comparison
           && comparison.left() instanceof Attribute column
@@ -62,34 +34,29 @@ public final class RangeShare {
             .ifPresent(span -> wanted.merge(FileContent.folded(column.name()), span, Span::within));
       }
     }
-    if (wanted.isEmpty() || !(table.fileFormat() instanceof ParquetFileFormat)) {
+    TableSample sample =
+        wanted.isEmpty()
+            ? null
+            : TableSample.ofSpreadFiles(filter, List.copyOf(wanted.keySet())).orElse(null);
+    if (sample == null) {
       return 1;
     }
-    return storedSpans(files, table).entrySet().stream()
-        .filter(stored -> wanted.containsKey(stored.getKey()))
-        .mapToDouble(
-            stored -> {
-              Span all = stored.getValue();
-              return wanted.getOrDefault(stored.getKey(), all).within(all).length() / all.length();
-            })
-        .min()
-        .orElse(1);
+    return wanted.entrySet().stream()
+        .flatMap(
+            range ->
+                sample
+                    .span(range.getKey())
+                    .map(all -> range.getValue().within(all).length() / all.length())
+                    .stream())
+        .reduce(1.0, Math::min);
   }
 
-  /** Whether the first, middle and last file of a Parquet table hold only values in the range. */
-  public static boolean keepsAll(LogicalPlan table, String column, double low, double high) {
-    HadoopFsRelation relation = StoredFiles.relationOf(table).orElse(null);
-    if (relation == null || !(relation.fileFormat() instanceof ParquetFileFormat)) {
-      return false;
-    }
-    Span wanted = new Span(low, high);
-    return StoredFiles.evenSample(inOrder(StoredFiles.of(table).orElseThrow()), 3).stream()
-        .map(file -> storedSpans(List.of(file), relation).get(FileContent.folded(column)))
-        .allMatch(stored -> stored != null && wanted.covering(stored).equals(wanted));
-  }
-
-  private static List<FileStatus> inOrder(List<FileStatus> files) {
-    return files.stream().sorted(Comparator.comparing(FileStatus::getPath)).toList();
+  /** Whether a sample of a Parquet table's files holds only values in the range. */
+  public static boolean keepsAll(LogicalPlan table, String column, Span range) {
+    return TableSample.ofSpreadFiles(table, List.of(column))
+        .flatMap(sample -> sample.span(column))
+        .filter(stored -> range.covering(stored).equals(range))
+        .isPresent();
   }
 
   private static Optional<Span> spanOf(BinaryComparison comparison) {
@@ -110,36 +77,4 @@ public final class RangeShare {
         : Optional.empty();
   }
 
-  /** Files that were written in order have the extremes in the first and the last. */
-  private static Map<String, Span> storedSpans(List<FileStatus> files, HadoopFsRelation table) {
-
-    Configuration conf = FileContent.confOf(table);
-    Map<String, Span> spans = new HashMap<>();
-    for (FileStatus file : StoredFiles.evenSample(inOrder(files), SAMPLED_FILES)) {
-      try (ParquetFileReader reader = ParquetContent.open(file, conf)) {
-        for (BlockMetaData rowGroup : reader.getRowGroups()) {
-          rowGroup.getColumns().forEach(chunk -> widen(spans, chunk));
-        }
-      } catch (IOException | RuntimeException leftToTheScan) {
-        return Map.of();
-      }
-    }
-    return spans;
-  }
-
-  private static void widen(Map<String, Span> spans, ColumnChunkMetaData chunk) {
-    boolean inSparksUnit =
-        !(chunk.getPrimitiveType().getLogicalTypeAnnotation()
-                instanceof TimestampLogicalTypeAnnotation time)
-            || time.getUnit() == LogicalTypeAnnotation.TimeUnit.MICROS;
-    if (inSparksUnit
-        && chunk.getStatistics().hasNonNullValue()
-        && chunk.getStatistics().genericGetMin() instanceof Number least
-        && chunk.getStatistics().genericGetMax() instanceof Number greatest) {
-      spans.merge(
-          FileContent.folded(chunk.getPath().toDotString()),
-          new Span(least.doubleValue(), greatest.doubleValue()),
-          Span::covering);
-    }
-  }
 }

@@ -65,12 +65,20 @@ public final class Repeatable {
         .allMatch(value -> !(value instanceof AggregateFunction) || isOrderFree(value));
   }
 
+  /** The same, but for the last digits of floating-point sums. */
+  public static boolean nearlyIgnoresOrder(QueryPlan<?> aggregate) {
+    return Trees.expressions(aggregate)
+        .filter(AggregateFunction.class::isInstance)
+        .allMatch(value -> value instanceof Sum || value instanceof Average || isOrderFree(value));
+  }
+
   private static boolean isOrderFree(Expression function) {
     return (function instanceof Count
             || function instanceof Min
             || function instanceof Max
             || function instanceof Sum
-            || function instanceof Average)
+            || function instanceof Average
+            || function instanceof AggregateNode)
         && SafeExpressions.equalMeansIdentical(function.dataType());
   }
 }

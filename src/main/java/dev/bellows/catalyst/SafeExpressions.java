@@ -1,6 +1,7 @@
 package dev.bellows.catalyst;
 
 import java.util.Set;
+import org.apache.spark.sql.catalyst.expressions.Add;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.BinaryComparison;
@@ -21,6 +22,7 @@ import org.apache.spark.sql.catalyst.expressions.Length;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.Lower;
 import org.apache.spark.sql.catalyst.expressions.Month;
+import org.apache.spark.sql.catalyst.expressions.Multiply;
 import org.apache.spark.sql.catalyst.expressions.Murmur3Hash;
 import org.apache.spark.sql.catalyst.expressions.Not;
 import org.apache.spark.sql.catalyst.expressions.Or;
@@ -30,6 +32,7 @@ import org.apache.spark.sql.catalyst.expressions.Remainder;
 import org.apache.spark.sql.catalyst.expressions.StartsWith;
 import org.apache.spark.sql.catalyst.expressions.StringTrim;
 import org.apache.spark.sql.catalyst.expressions.Substring;
+import org.apache.spark.sql.catalyst.expressions.Subtract;
 import org.apache.spark.sql.catalyst.expressions.Upper;
 import org.apache.spark.sql.catalyst.expressions.XxHash64;
 import org.apache.spark.sql.catalyst.expressions.Year;
@@ -94,7 +97,8 @@ public final class SafeExpressions {
     return isExactNumber(type) || EXACT_TYPES.contains(type);
   }
 
-  private static boolean isAllowed(Expression node) {
+  /** As {@link #neverFails}, for one node whatever its children are. */
+  public static boolean isAllowed(Expression node) {
     if (node instanceof Cast cast) {
       return isAllowedCast(cast);
     }
@@ -103,6 +107,11 @@ public final class SafeExpressions {
           && divisor.dataType() instanceof IntegralType
           && divisor.value() instanceof Number number
           && number.longValue() > 0;
+    }
+    if (node instanceof Add || node instanceof Subtract || node instanceof Multiply) {
+      // Spark gives the result all the digits that it can need, up to its greatest precision.
+      return node.dataType() instanceof DecimalType result
+          && result.precision() < DecimalType.MAX_PRECISION();
     }
     return node instanceof BinaryComparison || NEVER_FAIL.contains(node.getClass());
   }

@@ -1,12 +1,13 @@
 package dev.bellows.catalyst;
 
 import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.WeakHashMap;
-import org.apache.hadoop.fs.FileStatus;
+import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.AtLeastNNonNulls;
@@ -59,18 +60,34 @@ public record SideSize(double read, double likely, double share) {
   private static final Map<LogicalPlan, SideSize> LISTED =
       Collections.synchronizedMap(new WeakHashMap<>());
 
-  /** No footer is read for a table under {@code floor} bytes. */
-  public static SideSize of(LogicalPlan plan, SparkSession session, long floor) {
+  /** Guesses at each operator once. No footer is read for a table under {@code floor} bytes. */
+  public static Function<LogicalPlan, SideSize> guesser(SparkSession session, long floor) {
+    Map<LogicalPlan, SideSize> known = new IdentityHashMap<>();
+    return new Function<>() {
+      @Override
+      public SideSize apply(LogicalPlan plan) {
+        SideSize size = known.get(plan);
+        if (size == null) {
+          size = of(plan, this, session, floor);
+          known.put(plan, size);
+        }
+        return size;
+      }
+    };
+  }
+
+  private static SideSize of(
+      LogicalPlan plan, Function<LogicalPlan, SideSize> sizeOf, SparkSession session, long floor) {
     Optional<LogicalPlan> inner = Inputs.planBehind(plan);
     if (inner.isPresent()) {
-      SideSize guess = of(inner.get(), session, floor);
+      SideSize guess = sizeOf.apply(inner.get());
       return plan instanceof LogicalQueryStage stage ? guess.correctedBy(stage) : guess;
     }
     if (plan.children().isEmpty() || StoredFiles.relationOf(plan).isPresent()) {
       return ofScan(plan, session, floor);
     }
     List<SideSize> inputs =
-        Scala.stream(plan.children()).map(child -> of(child, session, floor)).toList();
+        Scala.stream(plan.children()).map(sizeOf).toList();
     if (plan instanceof Join join && !EquiKey.allOf(join).isEmpty()) {
       return joined(join.joinType(), inputs.get(0), inputs.get(1));
     }
@@ -138,12 +155,11 @@ public record SideSize(double read, double likely, double share) {
           StoredFiles.sampledBytes(StoredFiles.partitionsInCatalog(scan, session), session);
       return new SideSize(bytes, bytes, 1);
     }
-    List<FileStatus> files = StoredFiles.of(filter).orElseThrow();
-    long bytes = StoredFiles.bytes(files);
+    long bytes = StoredFiles.bytes(StoredFiles.of(filter).orElseThrow());
     double inRange =
         bytes < floor
             ? 1
-            : RangeShare.keptBy(filter, files, StoredFiles.relationOf(filter).orElseThrow());
+            : RangeShare.keptBy(filter);
     double share = Math.min(inRange, keptBy(filter));
     return new SideSize((double) bytes, (double) bytes * share, share);
   }

@@ -8,6 +8,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.QueryPlan;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
 
 /** Read-only walks over plans and expressions. None recurses, so no tree is too deep for them. */
@@ -41,6 +42,12 @@ public final class Trees {
 
   public static <T extends TreeNode<T>> Stream<T> leaves(T root) {
     return nodes(root).filter(node -> node.children().isEmpty());
+  }
+
+  /** Every operator of a query and of its subqueries. */
+  public static Stream<LogicalPlan> withSubqueries(LogicalPlan query) {
+    return Stream.concat(Stream.of(query), Scala.stream(query.subqueriesAll()))
+        .flatMap(Trees::nodes);
   }
 
   /** Every expression and sub-expression of one operator. */

@@ -16,43 +16,50 @@ import org.apache.spark.sql.types.DataType;
 public final class HiddenCopy extends ExpressionNode {
   private static final long serialVersionUID = 1;
 
+  private final Expression child;
+
   public HiddenCopy(Expression child) {
-    super(child);
+    this.child = child;
   }
 
   @Override
   protected List<Object> arguments() {
-    return List.of(child());
+    return List.of(child);
   }
 
   @Override
-  protected Expression withChild(Expression child) {
-    return new HiddenCopy(child);
+  protected List<Expression> inputs() {
+    return List.of(child);
+  }
+
+  @Override
+  protected Expression withInputs(List<Expression> inputs) {
+    return new HiddenCopy(inputs.get(0));
   }
 
   @Override
   public DataType dataType() {
-    return child().dataType();
+    return child.dataType();
   }
 
   @Override
   public boolean nullable() {
-    return child().nullable();
+    return child.nullable();
   }
 
   @Override
   public boolean foldable() {
-    return child().foldable();
+    return child.foldable();
   }
 
   @Override
   public Object eval(InternalRow row) {
-    return child().eval(row);
+    return child.eval(row);
   }
 
   @Override
   public ExprCode doGenCode(CodegenContext context, ExprCode result) {
-    return child().genCode(context);
+    return child.genCode(context);
   }
 
   /** Takes the wrappers off before filters are given to scans, whatever the switches say. */
@@ -65,7 +72,7 @@ public final class HiddenCopy extends ExpressionNode {
     }
 
     private static Expression unwrap(Expression node) {
-      return node instanceof HiddenCopy copy ? unwrap(copy.child()) : node;
+      return node instanceof HiddenCopy copy ? unwrap(copy.child) : node;
     }
   }
 }

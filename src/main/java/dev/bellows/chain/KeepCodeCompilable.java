@@ -5,7 +5,10 @@ import static dev.bellows.rewrite.Outcome.declined;
 import static dev.bellows.rewrite.Outcome.skipped;
 
 import dev.bellows.catalyst.Expressions;
+import dev.bellows.catalyst.Inputs;
+import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.TableSample;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Outcome;
@@ -18,6 +21,8 @@ import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback;
+import org.apache.spark.sql.catalyst.plans.logical.Expand;
+import org.apache.spark.sql.catalyst.plans.logical.Generate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.CodegenSupport;
 import org.apache.spark.sql.execution.FilterExec;
@@ -53,6 +58,9 @@ public final class KeepCodeCompilable extends Rewrite<SparkPlan, SparkPlan> {
   /** This many make well over 8,000 bytes, and may not compile at all. */
   private static final int SURELY_TOO_MANY = 1000;
 
+  /** One operation on one row is worth this much of {@code spark.bellows.minBytes}. */
+  private static final int BYTES_PER_OPERATION = 4;
+
   public KeepCodeCompilable() {
     super(RuleName.KeepCodeCompilable, SparkPlan.class);
   }
@@ -75,7 +83,7 @@ public final class KeepCodeCompilable extends Rewrite<SparkPlan, SparkPlan> {
             .flatMap(Trees::expressions)
             .filter(node -> !node.children().isEmpty() && !(node instanceof Alias))
             .count();
-    if (operations < WORTH_MEASURING) {
+    if (operations < WORTH_MEASURING || isBrief(stage, operations, context)) {
       return skipped();
     }
     String subject = "stage of " + operations + " operations";
@@ -87,6 +95,28 @@ public final class KeepCodeCompilable extends Rewrite<SparkPlan, SparkPlan> {
     }
     return applied(
         () -> new CompilableStageExec(top, operations >= SURELY_TOO_MANY), GUARDED, subject, "");
+  }
+
+  /** Whether measuring the code would take longer than interpreting it. */
+  private static boolean isBrief(
+      List<SparkPlan> stage, long operations, Context<SparkPlan> context) {
+    long floor = context.settings().minBytes();
+    LogicalPlan rows = Links.plan(stage.get(0)).orElse(null);
+    if (rows == null
+        || operations >= SURELY_TOO_MANY
+        || Inputs.bytes(rows).orElse(floor) >= floor
+        || Inputs.operators(rows).anyMatch(KeepCodeCompilable::mayAddRows)) {
+      return false;
+    }
+    return Trees.leaves(rows)
+        .findFirst()
+        .flatMap(table -> TableSample.ofLargestFiles(table, List.of()))
+        .filter(table -> table.rows() * (double) operations * BYTES_PER_OPERATION < (double) floor)
+        .isPresent();
+  }
+
+  private static boolean mayAddRows(LogicalPlan operator) {
+    return operator.children().size() > 1 || operator instanceof Generate || operator instanceof Expand;
   }
 
   private static List<SparkPlan> stageOf(SparkPlan top, SQLConf conf) {

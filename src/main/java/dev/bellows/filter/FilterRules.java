@@ -1,6 +1,7 @@
 package dev.bellows.filter;
 
 import dev.bellows.catalyst.AwaitExec;
+import dev.bellows.catalyst.BeforeCodegen;
 import dev.bellows.rewrite.Driver;
 import org.apache.spark.sql.SparkSessionExtensions;
 
@@ -14,11 +15,13 @@ public final class FilterRules {
 
   /** The join rules take casts off keys, and their choice of the side that waits comes first. */
   public static void injectAfterJoins(SparkSessionExtensions spark) {
+    spark.injectPreCBORule(s -> new Driver<>(s, new PushKeyFilterThroughFullJoin()));
     spark.injectPreCBORule(s -> new Driver<>(s, new InferJoinBounds()));
     // Before the first stage and after each, then as a stage starts.
     spark.injectQueryStagePrepRule(s -> new Driver<>(s, new FilterByJoinKeys()));
     spark.injectQueryStagePrepRule(s -> new AwaitExec.AwaitRunningStage());
 
     spark.injectQueryStageOptimizerRule(s -> new Driver<>(s, new ReportKeyFilters()));
+    spark.injectColumnar(s -> BeforeCodegen.run(new Driver<>(s, new SearchBeforeLike())));
   }
 }

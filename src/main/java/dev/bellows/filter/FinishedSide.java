@@ -1,6 +1,7 @@
 package dev.bellows.filter;
 
 import dev.bellows.catalyst.Bytes;
+import dev.bellows.catalyst.MeasuredShare;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Tag;
 import java.io.Serializable;
@@ -49,9 +50,7 @@ record FinishedSide(QueryStageExec stage) {
   }
 
   long rows() {
-    return Scala.optional(stage.getRuntimeStatistics().rowCount())
-        .map(count -> count.toLong())
-        .orElse(Long.MAX_VALUE);
+    return MeasuredShare.rowsOf(stage).orElse(Long.MAX_VALUE);
   }
 
   boolean isBroadcast() {

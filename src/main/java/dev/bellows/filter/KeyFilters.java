@@ -7,6 +7,7 @@ import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.RangeShare;
 import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.Span;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Decision;
 import dev.bellows.rewrite.Journal;
@@ -16,6 +17,7 @@ import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodeGenerator;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.FilterExec;
@@ -74,7 +76,7 @@ record KeyFilters(List<Landing> landings, KeyRoutes routes) {
                 .anyMatch(
                     table ->
                         RangeShare.keepsAll(
-                            table, column.name(), low.doubleValue(), high.doubleValue()));
+                            table, column.name(), new Span(low.doubleValue(), high.doubleValue())));
     if (covers) {
       String subject = "join on " + Expressions.columnNames(List.of(landing.key().target()));
       Journal.record(
@@ -105,17 +107,26 @@ record KeyFilters(List<Landing> landings, KeyRoutes routes) {
     return result;
   }
 
-  /** Two joins may ask for the same test, and a quick one goes before those that are not. */
+  /** Two joins may ask for the same test. */
   private static SparkPlan tested(SparkPlan rows, MayMatch test) {
-    if (rows instanceof FilterExec filter && filter.condition() instanceof MayMatch earlier) {
-      if (earlier.semanticEquals(test)) {
-        return rows;
-      }
-      if (isQuick(test.child()) && !isQuick(earlier.child())) {
-        return rows.withNewChildren(Scala.seqOf(tested(filter.child(), test)));
-      }
+    if (Trees.nodes(rows, FilterExec.class::isInstance)
+        .anyMatch(filter -> ((FilterExec) filter).condition().semanticEquals(test))) {
+      return rows;
     }
-    return new FilterExec(test, rows);
+    return rows instanceof FilterExec filter && goesBefore(test, filter.condition())
+        ? rows.withNewChildren(Scala.seqOf(tested(filter.child(), test)))
+        : new FilterExec(test, rows);
+  }
+
+  /** A column is decoded where it is first used, if only to see whether it is null. */
+  private static boolean goesBefore(MayMatch test, Expression condition) {
+    if (!isQuick(test.key())) {
+      return false;
+    }
+    return condition instanceof MayMatch earlier
+        ? !isQuick(earlier.key()) || test.share() < earlier.share()
+        : Expressions.conjuncts(condition).stream()
+            .allMatch(part -> part instanceof IsNotNull known && known.child() instanceof Attribute);
   }
 
   private static boolean isQuick(Expression key) {
@@ -144,6 +155,7 @@ record KeyFilters(List<Landing> landings, KeyRoutes routes) {
         new MayMatch.Probe(
             keysFor(landing),
             !landing.wholeGroups(),
+            routes.share(landing.key().source()),
             routes.context().session().sparkContext().longAccumulator()));
   }
 }

@@ -9,14 +9,14 @@ import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 
 /**
- * Sorted, disjoint ranges that cover a set of keys. A few keys are a range each. Past {@link
- * #MAX_RANGES}, the closest ranges are joined, so memory is bounded whatever the number of keys.
+ * Sorted, disjoint ranges that cover a set of keys. A few keys are a range each. Past a
+ * limit, the closest ranges are joined, so memory is bounded whatever the number of keys.
  */
 final class KeyRanges implements Serializable {
   private static final long serialVersionUID = 1;
 
   static final int MAX_RANGES = 1024;
-  private static final int MAX_UNSORTED = 8 * MAX_RANGES;
+  private static final int UNSORTED_PER_RANGE = 8;
 
   /** Both ends are included. It prints no value. */
   record Span(Object low, Object high) implements Serializable {
@@ -31,8 +31,14 @@ final class KeyRanges implements Serializable {
   private final List<Span> unsorted = new ArrayList<>();
   private List<Span> sorted = List.of();
 
-  KeyRanges(KeyOrder order) {
+  private final int most;
+
+  /** Once ranges have been joined, a gap no wider than this would be closed too. */
+  private double narrowestOpen = Double.NEGATIVE_INFINITY;
+
+  KeyRanges(KeyOrder order, int most) {
     this.order = order;
+    this.most = most;
   }
 
   /** The values may be reused by the caller. */
@@ -40,8 +46,13 @@ final class KeyRanges implements Serializable {
     if (order.compare(low, high) > 0 || covers(low, high)) {
       return;
     }
+    int last = unsorted.size() - 1;
+    if (last >= 0 && followsClosely(unsorted.get(last), low)) {
+      unsorted.set(last, new Span(unsorted.get(last).low(), InternalRow.copyValue(high)));
+      return;
+    }
     unsorted.add(new Span(InternalRow.copyValue(low), InternalRow.copyValue(high)));
-    if (unsorted.size() >= MAX_UNSORTED) {
+    if (unsorted.size() >= UNSORTED_PER_RANGE * most) {
       settle();
     }
   }
@@ -65,7 +76,10 @@ final class KeyRanges implements Serializable {
     }
     unsorted.clear();
 
-    sorted = joined(merged, MAX_RANGES);
+    sorted = joined(merged, most);
+    if (merged.size() > most) {
+      narrowestOpen = Arrays.stream(gapsOf(sorted)).min().orElse(narrowestOpen);
+    }
   }
 
   boolean contains(Object value) {
@@ -77,8 +91,20 @@ final class KeyRanges implements Serializable {
   }
 
   /** A cover of no more than so many ranges. */
-  List<Span> spans(int most) {
-    return joined(sorted, most);
+  List<Span> spans(int count) {
+    return joined(sorted, count);
+  }
+
+  /** Spares keys that come in rising order from being sorted. */
+  private boolean followsClosely(Span span, Object low) {
+    return order.compare(span.high(), low) < 0
+        && KeyOrder.distance(span.high(), low) <= narrowestOpen;
+  }
+
+  private static double[] gapsOf(List<Span> spans) {
+    return IntStream.range(0, spans.size() - 1)
+        .mapToDouble(i -> KeyOrder.distance(spans.get(i).high(), spans.get(i + 1).low()))
+        .toArray();
   }
 
   private boolean areApart(Span lower, Span higher) {
@@ -108,10 +134,7 @@ final class KeyRanges implements Serializable {
     if (spans.size() <= most) {
       return spans;
     }
-    double[] gapAfter =
-        IntStream.range(0, spans.size() - 1)
-            .mapToDouble(i -> KeyOrder.distance(spans.get(i).high(), spans.get(i + 1).low()))
-            .toArray();
+    double[] gapAfter = gapsOf(spans);
     double narrowestOpen = Arrays.stream(gapAfter).sorted().toArray()[spans.size() - most];
     int[] ends =
         IntStream.concat(

@@ -3,6 +3,7 @@ package dev.bellows.filter;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
+import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.MeasuredShare;
 import dev.bellows.catalyst.SideSize;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.QueryStageExec;
@@ -70,7 +72,7 @@ record KeyRoutes(SparkPlan node, Join join, Hand filtered, Context<SparkPlan> co
         BYTES_PER_KEY
             * (landing.exchanges().isEmpty() ? LESSER_GAIN : 1)
             * (isNarrow(landing.key().source()) ? 1 : LESSER_GAIN);
-    double bytes = Math.max(floor(), sizeOf(landing.node()).read() * keptByKeys(landing.node()));
+    double bytes = Math.max(floor(), bytesAt(landing) * keptByKeys(landing.node()));
     return side.isWithinLimits() && (floor() == 0 || (double) side.rows() * bytesPerKey <= bytes);
   }
 
@@ -93,10 +95,10 @@ record KeyRoutes(SparkPlan node, Join join, Hand filtered, Context<SparkPlan> co
         Landing.allOf(key, node, filtered).stream()
             .filter(landing -> KeyFilters.haveUseAt(landing, node))
             .toList();
-    List<Landing> large = all.stream().filter(at -> sizeOf(at.node()).read() >= floor()).toList();
+    List<Landing> large = all.stream().filter(at -> bytesAt(at) >= floor()).toList();
     // A small table passes the keys on to the large one that it joins, at the cost of a wait.
     boolean relays =
-        large.isEmpty()
+        all.stream().allMatch(at -> sizeOf(at.node()).read() < floor())
             && share(key.source()) <= NARROW / 2
             && read(filtered) >= FLOORS_FOR_RELAY * floor();
     return (relays ? all.stream().filter(at -> !at.exchanges().isEmpty()) : large.stream())
@@ -143,7 +145,7 @@ record KeyRoutes(SparkPlan node, Join join, Hand filtered, Context<SparkPlan> co
     return share(source) <= NARROW;
   }
 
-  private double share(SparkPlan stage) {
+  double share(SparkPlan stage) {
     return MeasuredShare.of(stage).orElseGet(() -> sizeOf(stage).share() * keptByKeys(stage));
   }
 
@@ -157,6 +159,16 @@ record KeyRoutes(SparkPlan node, Join join, Hand filtered, Context<SparkPlan> co
             part ->
                 NARROWED.of(part).isPresent()
                     || (part instanceof QueryStageExec stage && isNarrowedByKeys(stage.plan())));
+  }
+
+  /** Above an aggregate, the size of its tables says little of the rows to be tested. */
+  private double bytesAt(Landing landing) {
+    SideSize size = sizeOf(landing.node());
+    boolean isAggregated =
+        Links.plan(landing.node()).stream()
+            .flatMap(Inputs::operators)
+            .anyMatch(Aggregate.class::isInstance);
+    return isAggregated ? size.likely() : size.read();
   }
 
   private SideSize sizeOf(SparkPlan rows) {

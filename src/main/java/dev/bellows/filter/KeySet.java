@@ -15,22 +15,26 @@ public final class KeySet implements Serializable {
 
   private static final int MAX_TEXT_BYTES = 256;
 
+  /** Enough for the readers. The Bloom filter does the rest, and is much quicker to fill. */
+  private static final int RANGES_OF_MANY_VALUES = 32;
+
   private final KeyRanges ranges;
   private final @Nullable KeyBits members;
   private long leastCode = Long.MAX_VALUE;
   private long greatestCode = Long.MIN_VALUE;
 
-  private KeySet(DataType type, @Nullable KeyBits members) {
-    this.ranges = new KeyRanges(new KeyOrder(type));
+  private KeySet(DataType type, int mostRanges, @Nullable KeyBits members) {
+    this.ranges = new KeyRanges(new KeyOrder(type), mostRanges);
     this.members = members;
   }
 
   static KeySet ofValues(DataType type, long expected) {
-    return new KeySet(type, new KeyBits(expected));
+    int ranges = expected <= KeyRanges.MAX_RANGES ? KeyRanges.MAX_RANGES : RANGES_OF_MANY_VALUES;
+    return new KeySet(type, ranges, new KeyBits(expected));
   }
 
   static KeySet ofRanges(DataType type) {
-    return new KeySet(type, null);
+    return new KeySet(type, KeyRanges.MAX_RANGES, null);
   }
 
   /** A single value is a range from itself to itself. */

@@ -1,17 +1,13 @@
 package dev.bellows.filter;
 
 import dev.bellows.catalyst.ExpressionNode;
-import dev.bellows.catalyst.Scala;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.codegen.Block;
-import org.apache.spark.sql.catalyst.expressions.codegen.CodeBlock;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodeGenerator;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
 import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
-import org.apache.spark.sql.catalyst.expressions.codegen.FalseLiteral$;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.util.LongAccumulator;
@@ -23,10 +19,11 @@ import org.jspecify.annotations.Nullable;
 public final class MayMatch extends ExpressionNode {
   private static final long serialVersionUID = 1;
 
+  private final Expression key;
   private final Probe probe;
 
   public MayMatch(Expression key, Probe probe) {
-    super(key);
+    this.key = key;
     this.probe = probe;
   }
 
@@ -42,14 +39,16 @@ public final class MayMatch extends ExpressionNode {
 
     private final KeySet keys;
     private final boolean mayRest;
+    private final double share;
     private final LongAccumulator dropped;
     private int tried;
     private int droppedInTrial;
     private int resting;
 
-    Probe(KeySet keys, boolean mayRest, LongAccumulator dropped) {
+    Probe(KeySet keys, boolean mayRest, double share, LongAccumulator dropped) {
       this.keys = keys;
       this.mayRest = mayRest;
+      this.share = share;
       this.dropped = dropped;
     }
 
@@ -91,6 +90,15 @@ public final class MayMatch extends ExpressionNode {
     }
   }
 
+  Expression key() {
+    return key;
+  }
+
+  /** The part of its rows that the keys' source has kept. */
+  double share() {
+    return probe.share;
+  }
+
   /** Its count is the rows tested, and its sum those dropped. */
   LongAccumulator dropped() {
     return probe.dropped;
@@ -98,12 +106,17 @@ public final class MayMatch extends ExpressionNode {
 
   @Override
   protected List<Object> arguments() {
-    return List.of(child(), probe);
+    return List.of(key, probe);
   }
 
   @Override
-  protected Expression withChild(Expression key) {
-    return new MayMatch(key, probe);
+  protected List<Expression> inputs() {
+    return List.of(key);
+  }
+
+  @Override
+  protected Expression withInputs(List<Expression> inputs) {
+    return new MayMatch(inputs.get(0), probe);
   }
 
   @Override
@@ -118,13 +131,13 @@ public final class MayMatch extends ExpressionNode {
 
   @Override
   public Object eval(InternalRow row) {
-    return probe.rests() || probe.test(child().eval(row));
+    return probe.rests() || probe.test(key.eval(row));
   }
 
   @Override
   public ExprCode doGenCode(CodegenContext context, ExprCode result) {
     String reference = context.addReferenceObj("probe", probe, Probe.class.getCanonicalName());
-    ExprCode key = child().genCode(context);
+    ExprCode value = key.genCode(context);
     String java =
         """
         boolean %1$s = %2$s.rests();
@@ -132,13 +145,12 @@ public final class MayMatch extends ExpressionNode {
           %3$s
           %1$s = %4$s;
         }"""
-            .formatted(result.value(), reference, key.code(), test(reference, key));
-    Block code = new CodeBlock(Scala.seqOf(java), Scala.seq(List.of()));
-    return new ExprCode(code, FalseLiteral$.MODULE$, result.value());
+            .formatted(result.value(), reference, value.code(), test(reference, value));
+    return computedBy(java, result);
   }
 
-  private String test(String reference, ExprCode key) {
-    DataType type = child().dataType();
+  private String test(String reference, ExprCode value) {
+    DataType type = key.dataType();
     String template = "%1$s.test(%2$s ? null : %3$s)";
     if (CodeGenerator.isPrimitiveType(type)) {
       // A probe that may not rest has to drop every key that the reader may have skipped.
@@ -147,11 +159,11 @@ public final class MayMatch extends ExpressionNode {
               ? "%1$s.counted(!%2$s && %1$s.mayContain(%3$s))"
               : "%1$s.test(%2$s || !%1$s.mayContain(%3$s) ? null : %4$s.valueOf(%3$s))";
     }
-    return template.formatted(reference, key.isNull(), key.value(), CodeGenerator.boxedType(type));
+    return template.formatted(reference, value.isNull(), value.value(), CodeGenerator.boxedType(type));
   }
 
   @Override
   public String toString() {
-    return "may_match(" + child() + ")";
+    return "may_match(" + key + ")";
   }
 }

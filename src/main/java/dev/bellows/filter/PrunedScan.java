@@ -6,7 +6,6 @@ import dev.bellows.catalyst.Scala;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.AttributeSet$;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -74,7 +73,7 @@ final class PrunedScan {
 
   static boolean isOnPartitions(FileSourceScanExec scan, Expression key) {
     return key.references()
-        .subsetOf(AttributeSet$.MODULE$.apply(Scala.<Expression>seq(partitionColumns(scan))));
+        .subsetOf(Expressions.references(partitionColumns(scan)));
   }
 
   /** A scan's columns are those read from files, then the partition columns, then any metadata. */

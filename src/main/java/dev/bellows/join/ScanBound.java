@@ -4,7 +4,7 @@ import dev.bellows.catalyst.FileContent;
 import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.StoredFiles;
-import java.util.Comparator;
+import dev.bellows.catalyst.TableSample;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +18,6 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Statistics;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
-import org.apache.spark.sql.execution.datasources.TextBasedFileFormat;
 
 /** The {@link WorstCase} of a source, or of a filter directly on one. */
 final class ScanBound {
@@ -27,9 +26,6 @@ final class ScanBound {
 
   /** Plain text at its worst: a field of one character takes two words in a row. */
   private static final int TEXT_EXPANSION = 8;
-
-  /** The rest of a table is taken to be like its largest files. */
-  private static final int SAMPLED_FILES = 3;
 
   private ScanBound() {}
 
@@ -46,13 +42,10 @@ final class ScanBound {
     HadoopFsRelation table = StoredFiles.relationOf(scan).orElseThrow();
     double stored = (double) StoredFiles.bytes(files);
     if (FileContent.isKnownFor(table)) {
-      return fromFooters(scan, needed, table, files)
+      return fromFooters(scan, needed)
           .orElseGet(() -> ofBytes(scan, stored * COMPRESSED_EXPANSION));
     }
-    boolean plain =
-        table.fileFormat() instanceof TextBasedFileFormat format
-            && format.isSplitable(table.sparkSession(), table.options(), files.get(0).getPath())
-            && !files.get(0).getPath().getName().endsWith(".bz2");
+    boolean plain = FileContent.isPlainText(files.get(0), table);
     return ofBytes(scan, stored * (plain ? TEXT_EXPANSION : COMPRESSED_EXPANSION));
   }
 
@@ -71,31 +64,20 @@ final class ScanBound {
     return WorstCase.spread(scan, bytes / (Long.BYTES + scan.schema().defaultSize()), bytes);
   }
 
-  private static Optional<WorstCase> fromFooters(
-      LogicalPlan scan, AttributeSet needed, HadoopFsRelation table, List<FileStatus> files) {
-    List<Attribute> varying =
+  /** The rest of a table is taken to be like its largest files. */
+  private static Optional<WorstCase> fromFooters(LogicalPlan scan, AttributeSet needed) {
+    List<String> varying =
         Scala.stream(scan.output())
             .filter(column -> needed.contains(column) && !UnsafeRow.isMutable(column.dataType()))
+            .map(Attribute::name)
             .toList();
-    List<String> names = varying.stream().map(Attribute::name).toList();
-    List<FileStatus> sample =
-        files.stream()
-            .sorted(Comparator.comparingLong(FileStatus::getLen).reversed())
-            .limit(SAMPLED_FILES)
-            .toList();
-    List<FileContent> contents =
-        sample.stream().flatMap(file -> FileContent.of(file, names, table).stream()).toList();
-    if (contents.size() < sample.size()) {
-      return Optional.empty();
-    }
-    double rows = contents.stream().mapToDouble(FileContent::rows).sum();
-    Map<ExprId, Double> widths = new HashMap<>();
-    Scala.stream(scan.output()).forEach(column -> widths.put(column.exprId(), 0.0));
-    for (Attribute column : varying) {
-      double bytes = contents.stream().mapToDouble(file -> file.bytesOf(column.name())).sum();
-      widths.put(column.exprId(), bytes / Math.max(1, rows));
-    }
-    double scale = (double) StoredFiles.bytes(files) / (double) StoredFiles.bytes(sample);
-    return Optional.of(new WorstCase(rows * scale, widths));
+    return TableSample.ofLargestFiles(scan, varying)
+        .map(
+            sample -> {
+              Map<ExprId, Double> widths = new HashMap<>();
+              Scala.stream(scan.output())
+                  .forEach(column -> widths.put(column.exprId(), sample.width(column.name())));
+              return new WorstCase(sample.rows(), widths);
+            });
   }
 }

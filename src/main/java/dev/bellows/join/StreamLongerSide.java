@@ -55,6 +55,9 @@ public final class StreamLongerSide extends Rewrite<SparkPlan, BroadcastHashJoin
   /** Keeps the footers of the usual small lookup from being read. */
   private static final int BEST_COMPRESSION = 64;
 
+  /** A filter is trusted only this far, since a wrong guess costs a shuffle. */
+  private static final double LEAST_SHARE = 0.25;
+
   private static final Tag<Boolean> TURNED_ROUND = new Tag<>("turnedRound");
 
   public StreamLongerSide() {
@@ -82,7 +85,10 @@ public final class StreamLongerSide extends Rewrite<SparkPlan, BroadcastHashJoin
     if (many * BYTES_PER_ROW < (double) context.settings().minBytes()) {
       return skipped();
     }
-    double few = WorstCase.countedRows(built.other().of(join), context.session()).orElse(many);
+    LogicalPlan streamed = built.other().of(join);
+    double few =
+        WorstCase.countedRows(streamed, context.session()).orElse(Double.POSITIVE_INFINITY)
+            * Math.max(LEAST_SHARE, context.sizeOf(streamed).share());
     if (2 * few >= many) {
       return skipped();
     }
@@ -128,7 +134,7 @@ public final class StreamLongerSide extends Rewrite<SparkPlan, BroadcastHashJoin
                     || step instanceof ExpandExec
                     || step instanceof BaseJoinExec)
         .findFirst()
-        .filter(step -> step instanceof BaseAggregateExec && Repeatable.ignoresOrder(step))
+        .filter(step -> step instanceof BaseAggregateExec && Repeatable.nearlyIgnoresOrder(step))
         .isPresent();
   }
 }

@@ -3,6 +3,7 @@ package dev.bellows.rewrite;
 import dev.bellows.catalyst.RowPlacement;
 import dev.bellows.catalyst.SideSize;
 import java.util.Collection;
+import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.QueryPlan;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -14,14 +15,14 @@ import org.apache.spark.sql.internal.SQLConf;
  * @param ancestors the operators above it, nearest first; valid only while the rule is looking
  */
 public record Context<P extends QueryPlan<P>>(
-    SparkSession session, Settings settings, P root, Collection<P> ancestors) {
+    SparkSession session, Settings settings, P root, Collection<P> ancestors, Function<LogicalPlan, SideSize> sizes) {
 
   public SQLConf conf() {
     return session.sessionState().conf();
   }
 
   public SideSize sizeOf(LogicalPlan plan) {
-    return SideSize.of(plan, session, settings.minBytes());
+    return sizes.apply(plan);
   }
 
   /** Whether moving the node's rows between partitions would change the query's answer. */

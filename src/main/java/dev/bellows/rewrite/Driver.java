@@ -1,6 +1,7 @@
 package dev.bellows.rewrite;
 
 import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.SideSize;
 import dev.bellows.catalyst.Trees;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -78,7 +79,7 @@ public final class Driver<P extends QueryPlan<P>> extends Rule<P> {
 
     Pass(P root, Settings settings, List<Decision> decisions) {
       this.decisions = decisions;
-      this.context = new Context<>(session, settings, root, ancestors);
+      this.context = new Context<>(session, settings, root, ancestors, SideSize.guesser(session, settings.minBytes()));
     }
 
     P visit(P node) {

@@ -13,13 +13,18 @@ public enum RuleName {
   PushKeyFilterThroughFullJoin(Group.FILTER),
   InferJoinBounds(Group.FILTER),
   FilterByJoinKeys(Group.FILTER),
+  SearchBeforeLike(Group.FILTER),
   UnwrapJoinKeyCasts(Group.JOIN),
   RunLookupFirst(Group.JOIN),
   BroadcastMeasuredLookup(Group.JOIN),
   StopUnsafeBroadcast(Group.JOIN),
   StreamLongerSide(Group.JOIN),
   HashMeasuredSide(Group.JOIN),
+  SumDecimalsAsLongs(Group.AGGREGATE),
+  AggregateEarly(Group.AGGREGATE),
+  ShareRepeatedAggregate(Group.AGGREGATE),
   FitShufflesToInput(Group.SHUFFLE),
+  FinishInOneTask(Group.SHUFFLE),
   ClusterPartitionedWrite(Group.WRITE),
   MergeWriteTasks(Group.WRITE),
   SplitLargeFiles(Group.WRITE);
@@ -28,6 +33,7 @@ public enum RuleName {
     CHAIN,
     FILTER,
     JOIN,
+    AGGREGATE,
     SHUFFLE,
     WRITE
   }

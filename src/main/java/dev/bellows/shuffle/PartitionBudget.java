@@ -7,7 +7,6 @@ import dev.bellows.catalyst.Capacity;
 import dev.bellows.catalyst.EquiKey;
 import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.RowPlacement;
-import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Tag;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.catalyst.UserChecks;
@@ -17,7 +16,6 @@ import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.catalog.HiveTableRelation;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Generate;
@@ -66,7 +64,7 @@ public record PartitionBudget(int partitions, long inputBytes) {
       if (query instanceof Subquery) {
         return skipped();
       }
-      List<LogicalPlan> operators = withSubqueries(query).toList();
+      List<LogicalPlan> operators = Trees.withSubqueries(query).toList();
       // Not leaves, which a subquery may share with another query.
       List<LogicalPlan> carriers =
           operators.stream().filter(node -> !node.children().isEmpty()).toList();
@@ -102,17 +100,10 @@ public record PartitionBudget(int partitions, long inputBytes) {
         : Optional.empty();
   }
 
-  /**
-   * Spark plans a cache with automatic bucketed scans off. A later join would shuffle its other
-   * side, however large, into as few partitions as the cache has.
-   */
   private static boolean isLeftToSpark(SQLConf conf) {
-    return conf.coalesceShufflePartitionsEnabled()
-        && conf.autoBucketedScanEnabled()
+    return PartitionMerging.isLeftToSpark(conf)
         && !conf.contains(SQLConf.SHUFFLE_PARTITIONS().key())
-        && !conf.contains(SQLConf.COALESCE_PARTITIONS_INITIAL_PARTITION_NUM().key())
-        && !conf.contains(SQLConf.COALESCE_PARTITIONS_MIN_PARTITION_NUM().key())
-        && !conf.contains(SQLConf.ADVISORY_PARTITION_SIZE_IN_BYTES().key());
+        && !conf.contains(SQLConf.COALESCE_PARTITIONS_INITIAL_PARTITION_NUM().key());
   }
 
   private static boolean mayShuffle(LogicalPlan node) {
@@ -145,8 +136,4 @@ public record PartitionBudget(int partitions, long inputBytes) {
     return side.maxRows().exists(rows -> (Long) rows <= 1);
   }
 
-  private static Stream<LogicalPlan> withSubqueries(LogicalPlan query) {
-    return Stream.concat(Stream.of(query), Scala.stream(query.subqueriesAll()))
-        .flatMap(Trees::nodes);
-  }
 }

@@ -1,5 +1,6 @@
 package dev.bellows.write;
 
+import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Trees;
 import java.util.List;
@@ -7,7 +8,6 @@ import java.util.Optional;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.optimizer.ColumnPruning;
@@ -20,7 +20,6 @@ import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.AQEShuffleReadExec;
 import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
-import scala.Option;
 
 /** Finds a cheap way to see the partition values that each task of a write will meet. */
 final class KeyRows {
@@ -67,14 +66,7 @@ final class KeyRows {
         keys.values().stream()
             .map(
                 key ->
-                    (NamedExpression)
-                        new Alias(
-                            key,
-                            "key",
-                            NamedExpression.newExprId(),
-                            Scala.seq(List.of()),
-                            Option.empty(),
-                            Scala.seq(List.of())))
+                    (NamedExpression) Expressions.named(key, "key"))
             .toList();
     SparkPlan rows = shuffle.supportsColumnar() ? new ColumnarToRowExec(shuffle) : shuffle;
     return new ProjectExec(Scala.seq(columns), new LocalLimitExec(ROWS_READ_PER_TASK, rows))

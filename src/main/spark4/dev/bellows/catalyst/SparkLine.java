@@ -6,6 +6,9 @@ import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.analysis.AnalysisContext;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
@@ -17,6 +20,11 @@ public final class SparkLine {
 
   public static LogicalPlan localRelation(List<Attribute> output, List<InternalRow> rows) {
     return new LocalRelation(Scala.seq(output), Scala.seq(rows), false, scala.Option.empty());
+  }
+
+  public static LogicalPlan aggregate(
+      List<? extends Expression> groups, List<NamedExpression> results, LogicalPlan rows) {
+    return new Aggregate(Scala.seq(groups), Scala.seq(results), rows, scala.Option.empty());
   }
 
   public static boolean isCached(SparkSession session, LogicalPlan plan) {

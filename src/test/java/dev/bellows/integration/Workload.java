@@ -130,6 +130,30 @@ enum Workload {
       return totals;
     }
   },
+  DECIMAL_TOTALS("SumDecimalsAsLongs", "FinishInOneTask") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      return shop.sales()
+          .groupBy("shop")
+          .agg(expr("sum(CAST(amount AS DECIMAL(12, 2)) * day)"))
+          .orderBy("shop");
+    }
+  },
+  ROLLUP("AggregateEarly", "SearchBeforeLike") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      return shop.customers().where("city LIKE '%cit%1%'").rollup("city", "customer").count();
+    }
+  },
+  BUSIEST_CUSTOMERS("ShareRepeatedAggregate") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      shop.sales().groupBy("customer").count().createOrReplaceTempView("orders");
+      return shop.spark()
+          .sql("SELECT * FROM orders WHERE count > (SELECT min(count) + 20 FROM orders)")
+          .join(shop.customers(), "customer");
+    }
+  },
   RANGE_JOIN("InferJoinBounds") {
     @Override
     Dataset<Row> on(Shop shop) {

@@ -154,7 +154,60 @@ enum Operation {
               "SELECT max(k) AS k, g, s, count(*) AS v FROM a GROUP BY g, s",
               "SELECT k, g, 'b' AS s, sum(v) AS v FROM a GROUP BY ROLLUP (k, g)",
               "SELECT min(k) AS k, 1 AS g, max(s) AS s, count(*) AS v FROM a",
+              "SELECT count(*) AS k, g, s, bigint(avg(v) * 8) AS v FROM a GROUP BY CUBE (g, s)",
               "SELECT DISTINCT * FROM a"),
+          inputs);
+    }
+  },
+  /** Some products fit a long, some do not, and some totals overflow. */
+  DECIMALS(1, 2) {
+    @Override
+    Dataset<Row> apply(SparkSession spark, Dice dice, List<Dataset<Row>> inputs) {
+      String total =
+          dice.oneOf(
+              "sum(p)",
+              "avg(p)",
+              "sum(p * (1 - q))",
+              "sum(p * q * q)",
+              "avg((p - q) / 2)",
+              "sum(if(g > 1, p * q, v))",
+              "sum(z)");
+      Dataset<Row> prices =
+          inputs
+              .get(0)
+              .selectExpr(
+                  "*",
+                  "CAST((k % 1000 - 60) * 1.01 AS DECIMAL(12, 2)) AS p",
+                  "CAST(v %% 100 * %s AS DECIMAL(16, 4)) AS q".formatted(dice.oneOf("0.03", "-9876543")))
+              .withColumn("z", expr("p * q"));
+      return sql(
+          "SELECT max(k) AS k, g, 'c' AS s, bigint(pmod(hash(string(%s)), 100)) AS v FROM a GROUP BY g"
+              .formatted(total),
+          List.of(prices));
+    }
+  },
+  TOTALS_OF_JOIN(2, 2) {
+    @Override
+    Dataset<Row> apply(SparkSession spark, Dice dice, List<Dataset<Row>> inputs) {
+      return sql(
+          "SELECT a.k, %s AS g, a.s, bigint(%s) AS v FROM %s ON %s GROUP BY a.k, a.s"
+              .formatted(
+                  dice.oneOf("min(b.g)", "int(count(b.s))"),
+                  dice.oneOf("count(*)", "sum(b.g)", "avg(b.g) * 8", "max(b.v)", "sum(b.v)"),
+                  dice.oneOf("a LEFT JOIN b", "b RIGHT JOIN a", "a JOIN b"),
+                  dice.oneOf("a.k = b.k", "a.g <=> b.g", "a.k = b.k AND a.v < b.v")),
+          inputs);
+    }
+  },
+  /** Reads an aggregate in a join and in a subquery. */
+  BEST_GROUPS(2, 1) {
+    @Override
+    Dataset<Row> apply(SparkSession spark, Dice dice, List<Dataset<Row>> inputs) {
+      return sql(
+          """
+          WITH c AS (SELECT %s AS x, count(*) AS n FROM b GROUP BY 1)
+          SELECT k, g, s, n AS v FROM a JOIN c ON a.g = c.x WHERE n > (SELECT min(n) FROM c)"""
+              .formatted(dice.oneOf("g", "k")),
           inputs);
     }
   },
@@ -175,11 +228,12 @@ enum Operation {
     @Override
     Dataset<Row> apply(SparkSession spark, Dice dice, List<Dataset<Row>> inputs) {
       Dataset<Row> rows = inputs.get(0);
-      return switch (dice.below(6)) {
+      return switch (dice.below(7)) {
         case 0 -> rows.repartition(3);
         case 1 -> rows.repartition(expr("k"));
         case 2 -> rows.coalesce(1);
         case 3 -> rows.orderBy("v", "k", "g", "s").limit(20);
+        case 4 -> rows.orderBy("v");
         default -> rows.cache();
       };
     }
@@ -227,6 +281,7 @@ enum Operation {
             "g <> 1",
             "s = 's3'",
             "s LIKE '%%1'",
+            "s NOT LIKE '%%s11%%%%' OR s LIKE '_s10%%'",
             "v < %s",
             "v > 1000")
         .formatted(dice.below(200));

@@ -30,6 +30,9 @@ public final class RuleFixture {
   /** As a setting's value, leaves it at Spark's default. */
   public static final String UNSET = "unset";
 
+  /** Spark adds this wrapper when two stages happen to fail at the same moment. */
+  private static final String SEVERAL_STAGES_FAILED = "Multiple failures in stage materialization";
+
   private final RuleName rule;
   private final Map<String, String> settings;
 
@@ -119,7 +122,9 @@ public final class RuleFixture {
   private static String errorClassOf(Throwable failure) {
     String name = failure.getClass().getSimpleName();
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      if (cause instanceof SparkThrowable error && error.getErrorClass() != null) {
+      if (cause.getMessage() != null && cause.getMessage().startsWith(SEVERAL_STAGES_FAILED)) {
+        return errorClassOf(cause.getCause());
+      } else if (cause instanceof SparkThrowable error && error.getErrorClass() != null) {
         name = error.getErrorClass();
       } else if (cause.getCause() == null
           && !(failure instanceof SparkThrowable known && known.getErrorClass() != null)) {

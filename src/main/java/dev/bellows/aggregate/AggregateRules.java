@@ -1,0 +1,17 @@
+package dev.bellows.aggregate;
+
+import dev.bellows.rewrite.Driver;
+import org.apache.spark.sql.SparkSessionExtensions;
+
+/** Where the aggregate rules run, in order. */
+public final class AggregateRules {
+  private AggregateRules() {}
+
+  public static void inject(SparkSessionExtensions spark) {
+    // Once, after Spark's operator rules.
+    spark.injectPreCBORule(s -> new Driver<>(s, new ShareRepeatedAggregate()));
+    spark.injectPreCBORule(s -> new Driver<>(s, new AggregateEarly()));
+    // In adaptive execution, once a source has had the chance to compute an aggregate itself.
+    spark.injectQueryPostPlannerStrategyRule(s -> new Driver<>(s, new SumDecimalsAsLongs()));
+  }
+}
