@@ -39,7 +39,8 @@ import org.apache.spark.sql.catalyst.plans.logical.Project;
  */
 public final class AggregateEarly extends Rewrite<LogicalPlan, Aggregate> {
   static final Reason EARLY = new Reason("rows are aggregated before they are copied or joined");
-  static final Reason MANY_GROUPS = new Reason("an early aggregate might leave nearly as many rows");
+  static final Reason MANY_GROUPS =
+      new Reason("an early aggregate might leave nearly as many rows");
 
   /** How many rows of a task each group must stand for. */
   private static final int MIN_ROWS_PER_GROUP = 2;
@@ -67,7 +68,8 @@ public final class AggregateEarly extends Rewrite<LogicalPlan, Aggregate> {
       return skipped();
     }
     String subject = "groups by " + Expressions.columnNames(split.keys());
-    if (context.placementMatters() || Trees.nodes((LogicalPlan) aggregate).anyMatch(RowPlacement::matters)) {
+    if (context.placementMatters()
+        || Trees.nodes((LogicalPlan) aggregate).anyMatch(RowPlacement::matters)) {
       return declined(Reason.PLACEMENT_MATTERS, subject);
     }
     if (UserChecks.anywhereIn(aggregate)) {
@@ -85,7 +87,8 @@ public final class AggregateEarly extends Rewrite<LogicalPlan, Aggregate> {
         split::inTwoSteps,
         EARLY,
         subject,
-        String.format(Locale.ROOT, "about %,.0f rows in at most %,.0f groups", rows, Math.min(rows, groups)));
+        String.format(
+            Locale.ROOT, "about %,.0f rows in at most %,.0f groups", rows, Math.min(rows, groups)));
   }
 
   /** Those of the longest table, or 0 unless tables are only filtered and joined. */
@@ -100,7 +103,9 @@ public final class AggregateEarly extends Rewrite<LogicalPlan, Aggregate> {
                         || StoredFiles.relationOf(node).isPresent());
     return isPlain
         ? Trees.leaves(rows)
-            .mapToDouble(table -> TableSample.ofSpreadFiles(table, List.of()).map(TableSample::rows).orElse(0.0))
+            .mapToDouble(
+                table ->
+                    TableSample.ofSpreadFiles(table, List.of()).map(TableSample::rows).orElse(0.0))
             .max()
             .orElse(0)
         : 0;

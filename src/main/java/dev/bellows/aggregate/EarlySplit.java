@@ -105,10 +105,12 @@ record EarlySplit(
             .map(
                 copy ->
                     Scala.<Expression>seq(
-                        Stream.concat(grouped.stream().map(i -> copy.apply(i)), results.stream()).toList()))
+                        Stream.concat(grouped.stream().map(i -> copy.apply(i)), results.stream())
+                            .toList()))
             .toList();
     List<Attribute> output =
-        Stream.concat(grouped.stream().map(i -> expand.output().apply(i)), results.stream()).toList();
+        Stream.concat(grouped.stream().map(i -> expand.output().apply(i)), results.stream())
+            .toList();
     return new Expand(Scala.seq(copies), Scala.seq(output), few);
   }
 

@@ -15,7 +15,9 @@ import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.IntegralType;
 
-/** Bounds the groups that some columns can make, by the rows and ranges in their tables' footers. */
+/**
+ * Bounds the groups that some columns can make, by the rows and ranges in their tables' footers.
+ */
 final class GroupCount {
   private GroupCount() {}
 
@@ -46,7 +48,8 @@ final class GroupCount {
 
   private static double combinations(List<String> columns, TableSample table) {
     return columns.stream()
-        .mapToDouble(column -> table.span(column).map(Span::length).orElse(Double.POSITIVE_INFINITY))
+        .mapToDouble(
+            column -> table.span(column).map(Span::length).orElse(Double.POSITIVE_INFINITY))
         .reduce(1, (first, second) -> first * second);
   }
 

@@ -109,7 +109,8 @@ public final class LongSum extends AggregateNode {
         new BitwiseAnd(low, new Literal((1L << TwoLongs.LOW_BITS) - 1, DataTypes.LongType)),
         new Add(new Add(own.high, more.high), carry),
         new Add(own.count, more.count),
-        new If(more.hasLarge, plus(new If(own.hasLarge, own.large, nothing), more.large), own.large),
+        new If(
+            more.hasLarge, plus(new If(own.hasLarge, own.large, nothing), more.large), own.large),
         new Or(more.hasLarge, own.hasLarge));
   }
 

@@ -1,6 +1,5 @@
 package dev.bellows.aggregate;
 
-import static dev.bellows.rewrite.Outcome.applied;
 import static dev.bellows.rewrite.Outcome.skipped;
 
 import dev.bellows.catalyst.EquiKey;
@@ -79,7 +78,9 @@ public final class ShareRepeatedAggregate extends Rewrite<LogicalPlan, Aggregate
             .toList();
     List<Aggregate> others =
         all.stream()
-            .filter(other -> other.groupingExpressions().size() == aggregate.groupingExpressions().size())
+            .filter(
+                other ->
+                    other.groupingExpressions().size() == aggregate.groupingExpressions().size())
             .filter(other -> !other.outputSet().equals(aggregate.outputSet()))
             .toList();
     if (all.size() > MAX_AGGREGATES
@@ -100,7 +101,8 @@ public final class ShareRepeatedAggregate extends Rewrite<LogicalPlan, Aggregate
                 Outcome.<LogicalPlan>applied(
                     () -> relaxed,
                     SHARED,
-                    "groups by " + Expressions.columnNames(Scala.list(aggregate.groupingExpressions())),
+                    "groups by "
+                        + Expressions.columnNames(Scala.list(aggregate.groupingExpressions())),
                     ""))
         .orElse(skipped());
   }

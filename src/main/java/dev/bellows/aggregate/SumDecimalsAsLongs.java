@@ -7,9 +7,10 @@ import static java.util.function.Predicate.not;
 
 import dev.bellows.catalyst.BeforeCodegen;
 import dev.bellows.catalyst.Expressions;
-import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.SideSize;
+import dev.bellows.catalyst.Tag;
 import dev.bellows.catalyst.UserChecks;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Outcome;
@@ -30,6 +31,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.Average;
 import org.apache.spark.sql.catalyst.expressions.aggregate.DeclarativeAggregate;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Partial$;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.WholeStageCodegenExec;
@@ -54,6 +56,11 @@ public final class SumDecimalsAsLongs extends Rewrite<SparkPlan, HashAggregateEx
   static final Reason TOO_WIDE =
       new Reason("Spark would generate no code for so many partial results");
 
+  /** The part of the floor that filters must leave, to repay compiling the longer code. */
+  private static final double LEAST_KEPT = 1.0 / 32;
+
+  private static final Tag<Boolean> MANY_ROWS = new Tag<>("manyDecimals");
+
   public SumDecimalsAsLongs() {
     super(RuleName.SumDecimalsAsLongs, HashAggregateExec.class);
   }
@@ -64,9 +71,10 @@ public final class SumDecimalsAsLongs extends Rewrite<SparkPlan, HashAggregateEx
       return skipped();
     }
     List<AggregateExpression> before = Scala.list(partial.aggregateExpressions());
-    List<AggregateExpression> after = before.stream().map(call -> asLongs(call, partial.child())).toList();
+    List<AggregateExpression> after =
+        before.stream().map(call -> asLongs(call, partial.child())).toList();
     if (after.equals(before)
-        || Links.plan(total).map(Inputs::knownBytes).orElse(0L) < context.settings().minBytes()
+        || Links.plan(total).filter(rows -> hasManyRows(rows, context)).isEmpty()
         || BeforeCodegen.hasNativeEngine(context.session())) {
       return skipped();
     }
@@ -76,7 +84,8 @@ public final class SumDecimalsAsLongs extends Rewrite<SparkPlan, HashAggregateEx
     if (UserChecks.inOperator(partial) || UserChecks.inOperator(partial.child())) {
       return declined(Reason.USER_CHECK, subject);
     }
-    List<Expression> keys = Scala.stream(partial.groupingExpressions()).map(Expression.class::cast).toList();
+    List<Expression> keys =
+        Scala.stream(partial.groupingExpressions()).map(Expression.class::cast).toList();
     SparkPlan result =
         AggUtils.planAggregateWithoutDistinct(
                 partial.groupingExpressions(),
@@ -90,6 +99,18 @@ public final class SumDecimalsAsLongs extends Rewrite<SparkPlan, HashAggregateEx
     result.copyTagsFrom(total);
     result.children().head().copyTagsFrom(partial);
     return applied(() -> result, AS_LONGS, subject, "");
+  }
+
+  /** The first guess stands, so that copies which start at different times can still be shared. */
+  private static boolean hasManyRows(LogicalPlan aggregate, Context<SparkPlan> context) {
+    double floor = (double) context.settings().minBytes();
+    SideSize size = context.sizeOf(aggregate);
+    boolean isWorthIt =
+        MANY_ROWS
+            .of(aggregate)
+            .orElse(size.read() >= floor && size.read() * size.share() >= floor * LEAST_KEPT);
+    MANY_ROWS.set(aggregate, isWorthIt);
+    return isWorthIt;
   }
 
   /** An aggregate with {@code DISTINCT} has more steps. */

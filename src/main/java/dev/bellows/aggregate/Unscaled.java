@@ -160,7 +160,8 @@ record Unscaled(Expression value, Expression bound) {
       Optional<Unscaled> translated =
           part.dataType() instanceof DecimalType
               ? of(part)
-              : Optional.of(new Unscaled(part, part)).filter(test -> SafeExpressions.neverFails(part));
+              : Optional.of(new Unscaled(part, part))
+                  .filter(test -> SafeExpressions.neverFails(part));
       if (translated.isEmpty()) {
         return Optional.empty();
       }

@@ -21,7 +21,10 @@ import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimestampLogicalTypeAnnotation;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 
-/** Bounds the values and the decoded size of a Parquet file's columns, from its footer and dictionaries. */
+/**
+ * Bounds the values and the decoded size of a Parquet file's columns, from its footer and
+ * dictionaries.
+ */
 public final class ParquetContent {
   /** Values that share a prefix store it once, and no metadata says how long it is. */
   private static final int PREFIX_EXPANSION = 200;

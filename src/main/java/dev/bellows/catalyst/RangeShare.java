@@ -76,5 +76,4 @@ public final class RangeShare {
         ? Optional.of(new Span(value, value))
         : Optional.empty();
   }
-
 }

@@ -86,8 +86,7 @@ public record SideSize(double read, double likely, double share) {
     if (plan.children().isEmpty() || StoredFiles.relationOf(plan).isPresent()) {
       return ofScan(plan, session, floor);
     }
-    List<SideSize> inputs =
-        Scala.stream(plan.children()).map(sizeOf).toList();
+    List<SideSize> inputs = Scala.stream(plan.children()).map(sizeOf).toList();
     if (plan instanceof Join join && !EquiKey.allOf(join).isEmpty()) {
       return joined(join.joinType(), inputs.get(0), inputs.get(1));
     }
@@ -156,10 +155,7 @@ public record SideSize(double read, double likely, double share) {
       return new SideSize(bytes, bytes, 1);
     }
     long bytes = StoredFiles.bytes(StoredFiles.of(filter).orElseThrow());
-    double inRange =
-        bytes < floor
-            ? 1
-            : RangeShare.keptBy(filter);
+    double inRange = bytes < floor ? 1 : RangeShare.keptBy(filter);
     double share = Math.min(inRange, keptBy(filter));
     return new SideSize((double) bytes, (double) bytes * share, share);
   }

@@ -28,7 +28,9 @@ public record TableSample(List<FileContent> contents, double scale) {
   public static Optional<TableSample> ofSpreadFiles(LogicalPlan scan, List<String> columns) {
     Comparator<FileStatus> inOrder = Comparator.comparing(FileStatus::getPath);
     return of(
-        scan, columns, files -> StoredFiles.evenSample(files.sorted(inOrder).toList(), SPREAD_FILES));
+        scan,
+        columns,
+        files -> StoredFiles.evenSample(files.sorted(inOrder).toList(), SPREAD_FILES));
   }
 
   private static Optional<TableSample> of(
@@ -44,7 +46,8 @@ public record TableSample(List<FileContent> contents, double scale) {
     List<FileStatus> sample = choice.apply(files.stream());
     List<FileContent> contents =
         sample.stream().flatMap(file -> FileContent.of(file, columns, table).stream()).toList();
-    double scale = (double) StoredFiles.bytes(files) / (double) Math.max(1, StoredFiles.bytes(sample));
+    double scale =
+        (double) StoredFiles.bytes(files) / (double) Math.max(1, StoredFiles.bytes(sample));
     return contents.size() < sample.size()
         ? Optional.empty()
         : Optional.of(new TableSample(contents, scale));

@@ -76,7 +76,8 @@ public final class UserChecks {
         || node instanceof ApplyFunctionExpression
         || callsCatalogFunction(node)
         || parsesFailFast(node)
-        || !(node instanceof AggregateNode || node.getClass().getName().startsWith("org.apache.spark."));
+        || !(node instanceof AggregateNode
+            || node.getClass().getName().startsWith("org.apache.spark."));
   }
 
   private static boolean callsCatalogFunction(Expression node) {

@@ -116,7 +116,9 @@ public final class KeepCodeCompilable extends Rewrite<SparkPlan, SparkPlan> {
   }
 
   private static boolean mayAddRows(LogicalPlan operator) {
-    return operator.children().size() > 1 || operator instanceof Generate || operator instanceof Expand;
+    return operator.children().size() > 1
+        || operator instanceof Generate
+        || operator instanceof Expand;
   }
 
   private static List<SparkPlan> stageOf(SparkPlan top, SQLConf conf) {

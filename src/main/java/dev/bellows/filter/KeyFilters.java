@@ -126,7 +126,8 @@ record KeyFilters(List<Landing> landings, KeyRoutes routes) {
     return condition instanceof MayMatch earlier
         ? !isQuick(earlier.key()) || test.share() < earlier.share()
         : Expressions.conjuncts(condition).stream()
-            .allMatch(part -> part instanceof IsNotNull known && known.child() instanceof Attribute);
+            .allMatch(
+                part -> part instanceof IsNotNull known && known.child() instanceof Attribute);
   }
 
   private static boolean isQuick(Expression key) {

@@ -9,8 +9,8 @@ import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 
 /**
- * Sorted, disjoint ranges that cover a set of keys. A few keys are a range each. Past a
- * limit, the closest ranges are joined, so memory is bounded whatever the number of keys.
+ * Sorted, disjoint ranges that cover a set of keys. A few keys are a range each. Past a limit, the
+ * closest ranges are joined, so memory is bounded whatever the number of keys.
  */
 final class KeyRanges implements Serializable {
   private static final long serialVersionUID = 1;

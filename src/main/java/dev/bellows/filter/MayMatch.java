@@ -159,7 +159,8 @@ public final class MayMatch extends ExpressionNode {
               ? "%1$s.counted(!%2$s && %1$s.mayContain(%3$s))"
               : "%1$s.test(%2$s || !%1$s.mayContain(%3$s) ? null : %4$s.valueOf(%3$s))";
     }
-    return template.formatted(reference, value.isNull(), value.value(), CodeGenerator.boxedType(type));
+    return template.formatted(
+        reference, value.isNull(), value.value(), CodeGenerator.boxedType(type));
   }
 
   @Override

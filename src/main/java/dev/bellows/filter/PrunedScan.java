@@ -72,8 +72,7 @@ final class PrunedScan {
   }
 
   static boolean isOnPartitions(FileSourceScanExec scan, Expression key) {
-    return key.references()
-        .subsetOf(Expressions.references(partitionColumns(scan)));
+    return key.references().subsetOf(Expressions.references(partitionColumns(scan)));
   }
 
   /** A scan's columns are those read from files, then the partition columns, then any metadata. */

@@ -78,7 +78,10 @@ public final class SearchBeforeLike extends Rewrite<SparkPlan, SparkPlan> {
         () ->
             operator.transformExpressionsUp(
                 Scala.everywhere(
-                    test -> searchFor(test).<Expression>map(search -> new And(search, test)).orElse(test))),
+                    test ->
+                        searchFor(test)
+                            .<Expression>map(search -> new And(search, test))
+                            .orElse(test))),
         SEARCHED,
         "LIKE on " + Expressions.columnNames(searches.keySet()),
         "");
@@ -99,6 +102,8 @@ public final class SearchBeforeLike extends Rewrite<SparkPlan, SparkPlan> {
     return Arrays.stream(StringUtils.split(pattern, "%_"))
         .max(Comparator.comparingInt(String::length))
         .filter(piece -> piece.length() >= MIN_LENGTH)
-        .map(piece -> new Contains(column, new Literal(UTF8String.fromString(piece), column.dataType())));
+        .map(
+            piece ->
+                new Contains(column, new Literal(UTF8String.fromString(piece), column.dataType())));
   }
 }

@@ -89,7 +89,7 @@ public final class StreamLongerSide extends Rewrite<SparkPlan, BroadcastHashJoin
     double few =
         WorstCase.countedRows(streamed, context.session()).orElse(Double.POSITIVE_INFINITY)
             * Math.max(LEAST_SHARE, context.sizeOf(streamed).share());
-    if (2 * few >= many) {
+    if (2 * few >= many || isShared(built.of((SparkPlan) node), context.root())) {
       return skipped();
     }
     String subject = EquiKey.describe(join);
@@ -123,6 +123,11 @@ public final class StreamLongerSide extends Rewrite<SparkPlan, BroadcastHashJoin
     return Joins.canSortMerge(node) && hidesOrder(context.ancestors())
         ? Optional.empty()
         : Optional.of(ORDER_SHOWS);
+  }
+
+  /** Spark builds such a broadcast once, whereas each join would read the side again. */
+  private static boolean isShared(SparkPlan side, SparkPlan root) {
+    return Trees.nodesOf(side.getClass(), root).filter(side::sameResult).count() > 1;
   }
 
   private static boolean hidesOrder(Collection<SparkPlan> above) {

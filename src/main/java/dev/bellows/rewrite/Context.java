@@ -15,7 +15,11 @@ import org.apache.spark.sql.internal.SQLConf;
  * @param ancestors the operators above it, nearest first; valid only while the rule is looking
  */
 public record Context<P extends QueryPlan<P>>(
-    SparkSession session, Settings settings, P root, Collection<P> ancestors, Function<LogicalPlan, SideSize> sizes) {
+    SparkSession session,
+    Settings settings,
+    P root,
+    Collection<P> ancestors,
+    Function<LogicalPlan, SideSize> sizes) {
 
   public SQLConf conf() {
     return session.sessionState().conf();

@@ -79,7 +79,9 @@ public final class Driver<P extends QueryPlan<P>> extends Rule<P> {
 
     Pass(P root, Settings settings, List<Decision> decisions) {
       this.decisions = decisions;
-      this.context = new Context<>(session, settings, root, ancestors, SideSize.guesser(session, settings.minBytes()));
+      this.context =
+          new Context<>(
+              session, settings, root, ancestors, SideSize.guesser(session, settings.minBytes()));
     }
 
     P visit(P node) {

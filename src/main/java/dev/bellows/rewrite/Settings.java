@@ -35,8 +35,8 @@ public final class Settings {
           "",
           "names separated by commas",
           Settings::names,
-          "Rules, advice, or groups of them (chain, filter, join, shuffle, write, advice), to"
-              + " switch off, separated by commas.");
+          "Rules, advice, or groups of them (chain, filter, join, aggregate, shuffle, write,"
+              + " advice), to switch off, separated by commas.");
 
   private static final Setting<Boolean> DRY_RUN =
       new Setting<>(
@@ -52,7 +52,7 @@ public final class Settings {
           "16m",
           SIZE,
           Settings::size,
-          "Joins, shuffles and writes that read less than this are left alone. 0 lifts the floor.");
+          "Steps of a query that read less than this are left alone. 0 lifts the floor.");
 
   private static final Setting<OptionalLong> MAX_BROADCAST_SIZE =
       new Setting<>(

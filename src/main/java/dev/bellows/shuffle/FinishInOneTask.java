@@ -99,7 +99,9 @@ public final class FinishInOneTask extends Rewrite<SparkPlan, SparkPlan> {
             && !(above instanceof Exchange || above instanceof GenerateExec));
   }
 
-  /** Infinite unless all comes from finished shuffles, through steps that are known to add little. */
+  /**
+   * Infinite unless all comes from finished shuffles, through steps that are known to add little.
+   */
   private static double mostBytes(SparkPlan rows) {
     if (rows instanceof ShuffleQueryStageExec stage && stage.isMaterialized()) {
       return stage.getRuntimeStatistics().sizeInBytes().toDouble();

@@ -135,5 +135,4 @@ public record PartitionBudget(int partitions, long inputBytes) {
   private static boolean hasOneRow(LogicalPlan side) {
     return side.maxRows().exists(rows -> (Long) rows <= 1);
   }
-
 }

@@ -63,11 +63,7 @@ final class KeyRows {
 
   private static RDD<InternalRow> firstKeys(Keys keys, SparkPlan shuffle) {
     List<NamedExpression> columns =
-        keys.values().stream()
-            .map(
-                key ->
-                    (NamedExpression) Expressions.named(key, "key"))
-            .toList();
+        keys.values().stream().map(key -> (NamedExpression) Expressions.named(key, "key")).toList();
     SparkPlan rows = shuffle.supportsColumnar() ? new ColumnarToRowExec(shuffle) : shuffle;
     return new ProjectExec(Scala.seq(columns), new LocalLimitExec(ROWS_READ_PER_TASK, rows))
         .execute();

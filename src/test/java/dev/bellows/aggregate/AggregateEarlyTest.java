@@ -78,7 +78,9 @@ class AggregateEarlyTest {
 
   @Test
   void leavesAFewRows() {
-    rule.with("spark.bellows.minBytes", "16m").on(query(BY_CITY.formatted("count(*)"))).doesNotApply();
+    rule.with("spark.bellows.minBytes", "16m")
+        .on(query(BY_CITY.formatted("count(*)")))
+        .doesNotApply();
   }
 
   @Test

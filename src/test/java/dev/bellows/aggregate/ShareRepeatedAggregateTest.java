@@ -34,7 +34,8 @@ class ShareRepeatedAggregateTest {
   @ValueSource(strings = {"count(*)", "sum(if(shop > 2, 1.5, 0.5))", "sum(shop * 1.5)"})
   void theJoinAndTheSubqueryShareOneStage(String total) {
     Result result = rule.on(query(total, ABOVE_LEAST)).applies();
-    assertThat(result.frame().queryExecution().executedPlan().toString()).contains("ReusedExchange");
+    assertThat(result.frame().queryExecution().executedPlan().toString())
+        .contains("ReusedExchange");
     assertThat(result.stockFrame().queryExecution().executedPlan().toString())
         .doesNotContain("ReusedExchange");
   }

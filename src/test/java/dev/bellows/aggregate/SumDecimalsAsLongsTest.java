@@ -116,7 +116,9 @@ class SumDecimalsAsLongsTest {
 
   @Test
   void leavesASmallInput() {
-    rule.with("spark.bellows.minBytes", "16m").on(query("SELECT sum(price) FROM prices")).doesNotApply();
+    rule.with("spark.bellows.minBytes", "16m")
+        .on(query("SELECT sum(price) FROM prices"))
+        .doesNotApply();
   }
 
   @Test

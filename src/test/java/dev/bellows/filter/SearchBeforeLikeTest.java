@@ -54,6 +54,8 @@ class SearchBeforeLikeTest {
 
   @Test
   void leavesASmallInput() {
-    rule.with("spark.bellows.minBytes", "16m").on(testing("line LIKE '%error%out%'")).doesNotApply();
+    rule.with("spark.bellows.minBytes", "16m")
+        .on(testing("line LIKE '%error%out%'"))
+        .doesNotApply();
   }
 }

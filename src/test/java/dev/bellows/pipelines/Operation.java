@@ -178,7 +178,8 @@ enum Operation {
               .selectExpr(
                   "*",
                   "CAST((k % 1000 - 60) * 1.01 AS DECIMAL(12, 2)) AS p",
-                  "CAST(v %% 100 * %s AS DECIMAL(16, 4)) AS q".formatted(dice.oneOf("0.03", "-9876543")))
+                  "CAST(v %% 100 * %s AS DECIMAL(16, 4)) AS q"
+                      .formatted(dice.oneOf("0.03", "-9876543")))
               .withColumn("z", expr("p * q"));
       return sql(
           "SELECT max(k) AS k, g, 'c' AS s, bigint(pmod(hash(string(%s)), 100)) AS v FROM a GROUP BY g"

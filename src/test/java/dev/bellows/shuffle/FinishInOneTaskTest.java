@@ -46,7 +46,9 @@ class FinishInOneTaskTest {
   void looksThroughALookupWithUniqueKeys() {
     rule.on(
             spark ->
-                totals(spark).join(spark.range(7).toDF("shop").hint("broadcast"), "shop").orderBy("count"))
+                totals(spark)
+                    .join(spark.range(7).toDF("shop").hint("broadcast"), "shop")
+                    .orderBy("count"))
         .applies();
   }
 

@@ -39,9 +39,13 @@ public final class SuiteRun {
         Trial trial = Trial.of(suite.query(name), contenders, warmups, rounds, testbed);
         trials.put(name, trial);
         printRow(name, contenders, trial::secondsOf, String.join(", ", trial.applied()));
+        trial.faults().forEach(System.out::println);
       }
     }
     printRow("Mean", contenders, arm -> geometricMean(trials.values(), arm), "(geometric)");
+    contenders.stream()
+        .filter(contender -> !contender.without().isEmpty())
+        .forEach(contender -> printCost(contender, trials));
     if (contenders.containsAll(List.of(Trial.STOCK, Trial.BELLOWS))) {
       Path chart = Parameters.dataFolder().resolveSibling(suite.label() + ".svg");
       Chart.write(
@@ -69,6 +73,17 @@ public final class SuiteRun {
             arms.stream().map(arm -> new Contender(arm, "")),
             without.stream().map(rule -> new Contender(Arm.BELLOWS, rule)))
         .toList();
+  }
+
+  /** What switching one rule off costs on the queries that it changes. */
+  private static void printCost(Contender without, Map<String, Trial> trials) {
+    Map<String, Trial> changed =
+        Maps.filterValues(trials, trial -> trial.applied().contains(without.without()));
+    System.out.printf(
+        "%s: %.2f times Bellows's time on %s%n",
+        without.label(),
+        geometricMean(changed.values(), without) / geometricMean(changed.values(), Trial.BELLOWS),
+        changed.keySet());
   }
 
   private static void printRow(

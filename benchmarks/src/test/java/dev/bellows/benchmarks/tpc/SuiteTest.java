@@ -35,6 +35,6 @@ class SuiteTest extends WithTestbed {
       applied.addAll(trial.applied());
     }
     assertThat(suite.queries()).hasSize(queries);
-    assertThat(applied).contains("FilterByJoinKeys", "FitShufflesToInput");
+    assertThat(applied).contains("FilterByJoinKeys", "FinishInOneTask", "SumDecimalsAsLongs");
   }
 }
