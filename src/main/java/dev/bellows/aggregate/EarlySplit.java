@@ -68,7 +68,10 @@ record EarlySplit(
     }
     AttributeSet needed = Expressions.references(readBesideCalls(aggregate, step));
     List<Attribute> keys = Scala.stream(rows.output()).filter(needed::contains).distinct().toList();
+    boolean mayOverflow =
+        callsOf(aggregate).stream().anyMatch(call -> Halves.mayOverflow(call.aggregateFunction()));
     return !keys.isEmpty()
+            && (!mayOverflow || groupsByAll(keys, aggregate, step))
             && keys.stream().allMatch(key -> SafeExpressions.equalMeansIdentical(key.dataType()))
         ? Optional.of(new EarlySplit(aggregate, step, rows, keys, calls))
         : Optional.empty();
@@ -139,16 +142,26 @@ record EarlySplit(
                   Scala.stream(expand.projections())
                       .allMatch(copy -> copy.apply(i).semanticEquals(expand.output().apply(i))));
     }
-    // It will see rows that match nothing, and must not fail on them. Where nothing matches, its
-    // input has to be null.
-    return !Halves.mayOverflow(function)
-        && Scala.stream(function.children())
-            .allMatch(
-                input ->
-                    input instanceof Attribute
-                        || (function instanceof Count
-                            && input instanceof Literal constant
-                            && constant.value() != null));
+    // It will see rows that match nothing, so it may compute nothing on them. Where nothing
+    // matches, its input has to be null.
+    return Scala.stream(function.children())
+        .allMatch(
+            input ->
+                input instanceof Attribute
+                    || (function instanceof Count
+                        && input instanceof Literal constant
+                        && constant.value() != null));
+  }
+
+  /** Whether stock Spark computes each early total too, and so fails wherever it does. */
+  private static boolean groupsByAll(List<Attribute> keys, Aggregate aggregate, LogicalPlan step) {
+    if (!(step instanceof Expand expand)) {
+      return false;
+    }
+    List<Integer> grouped = groupedPositions(aggregate, expand);
+    return Scala.stream(expand.projections())
+        .map(copy -> grouped.stream().map(i -> copy.apply(i)).toList())
+        .anyMatch(set -> keys.stream().allMatch(key -> set.stream().anyMatch(key::semanticEquals)));
   }
 
   private static List<Expression> readBesideCalls(Aggregate aggregate, LogicalPlan step) {

@@ -17,6 +17,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.Count;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Max;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Min;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
+import org.apache.spark.sql.types.AnsiIntervalType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
@@ -58,6 +59,7 @@ record Halves(List<Alias> early, Expression late) {
   static boolean mayOverflow(AggregateFunction function) {
     return (function instanceof Sum || function instanceof Average)
         && (mayOverflowUnseen(function.aggBufferAttributes().head().dataType())
+            || function.dataType() instanceof AnsiIntervalType
             || (function instanceof Sum
                 && function.children().head().dataType().equals(DataTypes.LongType)));
   }

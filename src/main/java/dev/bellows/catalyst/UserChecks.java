@@ -20,6 +20,7 @@ import org.apache.spark.sql.catalyst.plans.logical.ObjectProducer;
 import org.apache.spark.sql.catalyst.plans.logical.ScriptTransformation;
 import org.apache.spark.sql.catalyst.plans.logical.TypedFilter;
 import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
+import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.aggregate.TypedAggregateExpression;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
@@ -43,14 +44,19 @@ public final class UserChecks {
   }
 
   public static boolean inOperator(QueryPlan<?> operator) {
+    return isUsersOwn(operator)
+        || (operator instanceof SparkPlan step && step.logicalLink().exists(UserChecks::isUsersOwn))
+        || readsFailFast(operator)
+        || Trees.expressions(operator).anyMatch(UserChecks::isCheck);
+  }
+
+  private static boolean isUsersOwn(QueryPlan<?> operator) {
     return operator instanceof CollectMetrics
         || operator instanceof TypedFilter
         || operator instanceof AppendColumns
         || operator instanceof ObjectConsumer
         || operator instanceof ObjectProducer
-        || operator instanceof ScriptTransformation
-        || readsFailFast(operator)
-        || Trees.expressions(operator).anyMatch(UserChecks::isCheck);
+        || operator instanceof ScriptTransformation;
   }
 
   private static boolean readsFailFast(QueryPlan<?> operator) {

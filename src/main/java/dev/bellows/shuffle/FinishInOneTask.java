@@ -16,7 +16,6 @@ import dev.bellows.rewrite.Outcome;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
-import org.apache.spark.sql.catalyst.optimizer.BuildLeft$;
 import org.apache.spark.sql.execution.CoalesceExec;
 import org.apache.spark.sql.execution.ExpandExec;
 import org.apache.spark.sql.execution.FilterExec;
@@ -25,12 +24,9 @@ import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.UnionExec;
-import org.apache.spark.sql.execution.adaptive.BroadcastQueryStageExec;
 import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
 import org.apache.spark.sql.execution.exchange.Exchange;
-import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
-import org.apache.spark.sql.execution.joins.HashedRelation;
 import org.apache.spark.sql.execution.window.WindowExec;
 import org.apache.spark.sql.execution.window.WindowGroupLimitExec;
 
@@ -100,18 +96,13 @@ public final class FinishInOneTask extends Rewrite<SparkPlan, SparkPlan> {
   }
 
   /**
-   * Infinite unless all comes from finished shuffles, through steps that are known to add little.
+   * Infinite unless all comes from finished shuffles of Spark's own, through steps that add little.
    */
   private static double mostBytes(SparkPlan rows) {
-    if (rows instanceof ShuffleQueryStageExec stage && stage.isMaterialized()) {
+    if (rows instanceof ShuffleQueryStageExec stage
+        && stage.isMaterialized()
+        && Links.isAddedBySpark(stage.shuffle())) {
       return stage.getRuntimeStatistics().sizeInBytes().toDouble();
-    }
-    if (rows instanceof BroadcastHashJoinExec join) {
-      boolean buildsLeft = join.buildSide().equals(BuildLeft$.MODULE$);
-      double streamed = mostBytes(buildsLeft ? join.right() : join.left());
-      return streamed <= MAX_BYTES && hasUniqueKeys(buildsLeft ? join.left() : join.right())
-          ? streamed
-          : Double.POSITIVE_INFINITY;
     }
     if (rows instanceof ExpandExec expand) {
       return mostBytes(expand.child()) * expand.projections().size();
@@ -126,13 +117,6 @@ public final class FinishInOneTask extends Rewrite<SparkPlan, SparkPlan> {
     return addsNoRows
         ? Scala.stream(rows.children()).mapToDouble(FinishInOneTask::mostBytes).sum()
         : Double.POSITIVE_INFINITY;
-  }
-
-  private static boolean hasUniqueKeys(SparkPlan side) {
-    return side instanceof BroadcastQueryStageExec stage
-        && stage.isMaterialized()
-        && stage.executeBroadcast().value() instanceof HashedRelation table
-        && table.keyIsUnique();
   }
 
   private static boolean isWindow(SparkPlan step) {

@@ -12,8 +12,11 @@ import dev.bellows.rewrite.Outcome;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
+import org.apache.spark.sql.catalyst.plans.physical.SinglePartition$;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.apache.spark.sql.execution.exchange.EnsureRequirements;
+import org.apache.spark.sql.execution.exchange.Exchange;
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
 import org.apache.spark.sql.internal.SQLConf;
 import scala.Option;
@@ -71,15 +74,25 @@ public final class FitShufflesToInput extends Rewrite<SparkPlan, SparkPlan> {
   private static SparkPlan fitted(SparkPlan plan, int partitions, SQLConf conf) {
     SparkPlan bare =
         plan.transformUp(
-            Scala.everywhere(
-                node ->
-                    isAddedShuffle(node) || Links.isAddedSort(node)
-                        ? node.children().head()
-                        : node));
+            Scala.everywhere(node -> isPlacedAgain(node) ? node.children().head() : node));
     SQLConf fewer = conf.clone();
     fewer.setConfString(SQLConf.SHUFFLE_PARTITIONS().key(), Integer.toString(partitions));
     return SQLConf.withExistingConf(
         fewer, () -> new EnsureRequirements(false, Option.empty()).apply(bare));
+  }
+
+  /**
+   * Not what gathers all rows, nor the sort by which Spark then restores their order for a limit.
+   */
+  private static boolean isPlacedAgain(SparkPlan node) {
+    return Links.isAddedSort(node)
+        ? !gathersAllRows(node.children().head())
+        : isAddedShuffle(node) && !gathersAllRows(node);
+  }
+
+  private static boolean gathersAllRows(SparkPlan node) {
+    return (node instanceof Exchange || node instanceof QueryStageExec)
+        && node.outputPartitioning().equals(SinglePartition$.MODULE$);
   }
 
   private static boolean isAddedShuffle(SparkPlan node) {

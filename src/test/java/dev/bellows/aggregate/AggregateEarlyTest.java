@@ -8,6 +8,7 @@ import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.RuleName;
 import dev.bellows.testing.Result;
 import dev.bellows.testing.RuleFixture;
+import dev.bellows.testing.Tables;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -74,6 +75,28 @@ class AggregateEarlyTest {
       })
   void leavesAFunctionThatCannotCrossTheJoin(String total) {
     rule.with("spark.sql.ansi.enabled", "true").on(query(BY_CITY.formatted(total))).doesNotApply();
+  }
+
+  /** Only the totals that nobody asked for would overflow. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "SELECT sum(v) FROM signs GROUP BY GROUPING SETS ((b), (c))",
+        "SELECT sum(days) FROM range(2, 4) LEFT JOIN signs ON id = b GROUP BY id"
+      })
+  void addsNoOverflow(String sql) {
+    String signs =
+        """
+        SELECT b, c, if(b = c, 1, -1) * 1000000000000000000 AS v, INTERVAL '100000000' DAY AS days
+        FROM (SELECT id % 2 AS b, id DIV 2 % 2 AS c FROM range(0, 100, 1, 1))""";
+    rule.with("spark.sql.ansi.enabled", "true")
+        .with("spark.bellows.minBytes", "0")
+        .on(
+            spark -> {
+              Tables.parquet(spark, signs).createOrReplaceTempView("signs");
+              return spark.sql(sql);
+            })
+        .doesNotApply();
   }
 
   @Test

@@ -42,22 +42,13 @@ class FinishInOneTaskTest {
     assertThat(shuffles(result.stockFrame())).isEqualTo(4);
   }
 
-  @Test
-  void looksThroughALookupWithUniqueKeys() {
-    rule.on(
-            spark ->
-                totals(spark)
-                    .join(spark.range(7).toDF("shop").hint("broadcast"), "shop")
-                    .orderBy("count"))
-        .applies();
-  }
-
   static Stream<RuleFixture.Program> largeOrPlaced() {
     return Stream.of(
         spark -> spark.range(300_000).groupBy(expr("-id")).count().groupBy("count").count(),
         spark -> totals(spark).selectExpr("explode(array(1, count)) AS n").orderBy("n"),
         spark -> totals(spark).join(customers(spark).hint("broadcast"), "customer").orderBy("city"),
         spark -> totals(spark).groupBy("shop").count().repartition(4, expr("shop")),
+        spark -> sales(spark).repartition(3).selectExpr("max(sha1(string(id)))"),
         spark -> totals(spark).orderBy("count").cache());
   }
 
@@ -87,6 +78,8 @@ class FinishInOneTaskTest {
   @Test
   void declinesAtACheck() {
     rule.on(spark -> totals(spark).where("assert_true(count > 0) IS NULL").orderBy("count"))
+        .declines(Reason.USER_CHECK);
+    rule.on(spark -> totals(spark).orderBy("count").observe("seen", expr("count(*)")))
         .declines(Reason.USER_CHECK);
   }
 

@@ -16,6 +16,9 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.execution.GlobalLimitExec;
+import org.apache.spark.sql.execution.SortExec;
+import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -98,6 +101,28 @@ class FitShufflesToInputTest {
     assertThat(result.applies().frame().queryExecution().executedPlan().toString())
         .contains("SubqueryBroadcast")
         .doesNotContain("dynamicpruningexpression(true)");
+  }
+
+  @Test
+  void anOffsetStillGetsItsRowsInOrder() {
+    Result result =
+        rule.on(
+            spark ->
+                sales(spark)
+                    .orderBy("id")
+                    .offset(19_990)
+                    .select("shop")
+                    .union(customers(spark).select("customer"))
+                    .groupBy("shop")
+                    .count());
+    assertThat(beneathLimit(result.applies().frame())).isEqualTo(beneathLimit(result.stockFrame()));
+  }
+
+  private static List<String> beneathLimit(Dataset<Row> frame) {
+    return Result.operators(Result.executed(frame, GlobalLimitExec.class).get(0))
+        .filter(step -> step instanceof SortExec || step instanceof ShuffleExchangeExec)
+        .map(SparkPlan::nodeName)
+        .toList();
   }
 
   @Test
