@@ -1,6 +1,7 @@
 package dev.bellows.catalyst;
 
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -38,6 +39,20 @@ public final class Scala {
 
   public static <T> Seq<T> seqOf(T item) {
     return seq(List.of(item));
+  }
+
+  public static <T> scala.collection.Iterator<T> iterator(Iterator<T> items) {
+    return new scala.collection.AbstractIterator<>() {
+      @Override
+      public boolean hasNext() {
+        return items.hasNext();
+      }
+
+      @Override
+      public T next() {
+        return items.next();
+      }
+    };
   }
 
   public static <T> Optional<T> optional(Option<T> option) {

@@ -62,7 +62,7 @@ public record SideSize(double read, double likely, double share) {
 
   /** Guesses at each operator once. No footer is read for a table under {@code floor} bytes. */
   public static Function<LogicalPlan, SideSize> guesser(SparkSession session, long floor) {
-    Map<LogicalPlan, SideSize> known = new IdentityHashMap<>();
+    IdentityHashMap<LogicalPlan, SideSize> known = new IdentityHashMap<>();
     return new Function<>() {
       @Override
       public SideSize apply(LogicalPlan plan) {

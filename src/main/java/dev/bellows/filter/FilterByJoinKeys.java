@@ -5,7 +5,6 @@ import static dev.bellows.rewrite.Outcome.appliedSilently;
 import static dev.bellows.rewrite.Outcome.declined;
 import static dev.bellows.rewrite.Outcome.skipped;
 
-import dev.bellows.catalyst.BeforeCodegen;
 import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Links;
@@ -51,9 +50,6 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
       new Reason("if its shuffle files were lost, the small side could come back with other keys");
   static final Reason SHARED =
       new Reason("a filter would make Spark repeat a stage that it now runs once");
-  static final Reason NATIVE_ENGINE =
-      new Reason("another engine runs the plan, and does not know Bellows's filter");
-
   private static final Tag<Boolean> MARKED = new Tag<>("subqueryJoinsMarked");
 
   public FilterByJoinKeys() {
@@ -134,9 +130,6 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
       SparkPlan node, Join join, Hand large, Context<SparkPlan> context) {
     if (MARKED.of(context.root()).isEmpty()) {
       SharedStages.markJoinsOfSubqueriesIn(MARKED.set(context.root(), true));
-    }
-    if (BeforeCodegen.hasNativeEngine(context.session())) {
-      return Optional.of(NATIVE_ENGINE);
     }
     if (UserChecks.inOperator(join)
         || Inputs.operators(large.of(join)).anyMatch(UserChecks::inOperator)) {

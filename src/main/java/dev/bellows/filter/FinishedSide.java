@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import org.apache.spark.rdd.PartitionPruningRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.CoalescedPartitionSpec;
@@ -21,6 +22,7 @@ import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeLike;
 import org.apache.spark.sql.execution.joins.HashedRelation;
 import org.apache.spark.sql.execution.joins.UnsafeHashedRelation;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.apache.spark.util.Utils;
 import scala.Function1;
 import scala.reflect.ClassTag$;
@@ -73,9 +75,9 @@ record FinishedSide(QueryStageExec stage) {
       List<KeyBounds> bound = missing.stream().map(key -> key.boundTo(stage)).toList();
       long expected = Math.min(rows(), MAX_EXPECTED_VALUES / bound.size());
       List<KeySet> sets =
-          stage instanceof ShuffleQueryStageExec shuffle
-              ? fromShuffle(shuffle.shuffle(), bound, expected)
-              : KeyBounds.collect(bound, broadcastRows(), expected);
+          isBroadcast() && !stage.supportsColumnar()
+              ? KeyBounds.collect(bound, broadcastRows(), expected)
+              : readByJob(bound, expected);
       for (int i = 0; i < missing.size(); i++) {
         known.put(missing.get(i), sets.get(i).finish());
       }
@@ -96,8 +98,13 @@ record FinishedSide(QueryStageExec stage) {
     return Scala.seq(List.of((InternalRow[]) table)).iterator();
   }
 
-  private List<KeySet> fromShuffle(
-      ShuffleExchangeLike shuffle, List<KeyBounds> keys, long expected) {
+  /** Rows, or a native engine's batches of them. */
+  private RDD<?> content() {
+    if (!(stage instanceof ShuffleQueryStageExec shuffled)) {
+      // Each partition of a broadcast has all of it.
+      return PartitionPruningRDD.create(stage.executeColumnar(), index -> index.equals(0));
+    }
+    ShuffleExchangeLike shuffle = shuffled.shuffle();
     int partitions = shuffle.numPartitions();
     int tasks = (int) Math.min(partitions, 1 + rows() / ROWS_PER_TASK);
     ShufflePartitionSpec[] slices =
@@ -107,13 +114,19 @@ record FinishedSide(QueryStageExec stage) {
                     new CoalescedPartitionSpec(
                         i * partitions / tasks, (i + 1) * partitions / tasks, scala.Option.empty()))
             .toArray(ShufflePartitionSpec[]::new);
-    @SuppressWarnings("unchecked") // Spark's own shuffle holds rows.
-    RDD<InternalRow> shuffled = (RDD<InternalRow>) shuffle.getShuffleRDD(slices);
+    return shuffle.getShuffleRDD(slices);
+  }
+
+  private List<KeySet> readByJob(List<KeyBounds> keys, long expected) {
+    @SuppressWarnings("unchecked") // It is only read.
+    RDD<Object> content = (RDD<Object>) content();
     // As bytes, which pass any serializer, also Kryo with required registration.
     List<byte[]> parts =
-        shuffled
+        content
             .mapPartitions(
-                new Collect(keys, expected), false, ClassTag$.MODULE$.<byte[]>apply(byte[].class))
+                new Collect(keys, expected, stage.supportsColumnar()),
+                false,
+                ClassTag$.MODULE$.<byte[]>apply(byte[].class))
             .toJavaRDD()
             .collect();
     List<KeySet> all = keys.stream().map(key -> key.emptySet(expected)).toList();
@@ -126,12 +139,15 @@ record FinishedSide(QueryStageExec stage) {
     return all;
   }
 
-  private record Collect(List<KeyBounds> keys, long expected)
-      implements Function1<
-              scala.collection.Iterator<InternalRow>, scala.collection.Iterator<byte[]>>,
+  private record Collect(List<KeyBounds> keys, long expected, boolean inBatches)
+      implements Function1<scala.collection.Iterator<Object>, scala.collection.Iterator<byte[]>>,
           Serializable {
     @Override
-    public scala.collection.Iterator<byte[]> apply(scala.collection.Iterator<InternalRow> rows) {
+    public scala.collection.Iterator<byte[]> apply(scala.collection.Iterator<Object> content) {
+      scala.collection.Iterator<InternalRow> rows =
+          inBatches
+              ? content.flatMap(batch -> Scala.iterator(((ColumnarBatch) batch).rowIterator()))
+              : content.map(InternalRow.class::cast);
       return Scala.seqOf(Utils.serialize(KeyBounds.collect(keys, rows, expected))).iterator();
     }
   }

@@ -54,13 +54,17 @@ record JoinKey(Expression target, SparkPlan source, KeyBounds bounds) {
     }
     // Each column may take every value, and few of their combinations occur.
     if (targets.size() > 1) {
-      targets.add(new XxHash64(Scala.seq(targets), HASH_SEED));
-      values.add(new XxHash64(Scala.seq(values), HASH_SEED));
+      targets.add(hashOf(targets));
+      values.add(hashOf(values));
     }
     return IntStream.range(0, targets.size())
         .boxed()
         .flatMap(i -> traced(targets.get(i), new Descent.Step(small, values.get(i))))
         .toList();
+  }
+
+  static Expression hashOf(List<Expression> values) {
+    return new XxHash64(Scala.seq(values), HASH_SEED);
   }
 
   static boolean isBroadcast(SparkPlan source) {

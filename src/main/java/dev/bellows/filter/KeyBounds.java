@@ -15,9 +15,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a row of the small side asks of the other side's key: to lie between two values, of which
  * one may be missing. For an equality the two are the same.
+ *
+ * @param forNativeEngine whether the values go into Spark's own kind of Bloom filter
  */
-record KeyBounds(DataType type, @Nullable Expression low, @Nullable Expression high)
+record KeyBounds(
+    DataType type, @Nullable Expression low, @Nullable Expression high, boolean forNativeEngine)
     implements Serializable {
+  KeyBounds(DataType type, @Nullable Expression low, @Nullable Expression high) {
+    this(type, low, high, false);
+  }
+
+  KeyBounds asNativeCodes() {
+    Expression code = NativeMatch.codeOf(exactValue().orElseThrow());
+    return new KeyBounds(code.dataType(), code, code, true);
+  }
 
   static KeyBounds equalTo(Expression value) {
     return new KeyBounds(value.dataType(), value, value);
@@ -32,7 +43,8 @@ record KeyBounds(DataType type, @Nullable Expression low, @Nullable Expression h
     return new KeyBounds(
         type,
         low == null ? null : Expressions.bound(low, columns),
-        high == null ? null : Expressions.bound(high, columns));
+        high == null ? null : Expressions.bound(high, columns),
+        forNativeEngine);
   }
 
   /** For bounds that are bound to the rows' columns. */
@@ -49,6 +61,9 @@ record KeyBounds(DataType type, @Nullable Expression low, @Nullable Expression h
   }
 
   KeySet emptySet(long expected) {
+    if (forNativeEngine) {
+      return KeySet.ofNativeCodes(expected);
+    }
     return exactValue().isPresent() ? KeySet.ofValues(type, expected) : KeySet.ofRanges(type);
   }
 

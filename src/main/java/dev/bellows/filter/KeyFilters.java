@@ -32,8 +32,11 @@ record KeyFilters(List<Landing> landings, KeyRoutes routes) {
   static final Reason MATCHES_ALL =
       new Reason("the small side has every key that the large side's footers show");
 
-  static boolean haveUseAt(Landing landing, SparkPlan join) {
-    return dropsRows(landing, join) || PrunedScan.canUse(landing.leaf(), landing.value());
+  /** A native engine has readers of its own, and probes a join as quickly as it tests a key. */
+  static boolean haveUseAt(Landing landing, KeyRoutes routes) {
+    return routes.isNative()
+        ? !landing.exchanges().isEmpty() && landing.key().bounds().exactValue().isPresent()
+        : dropsRows(landing, routes.node()) || PrunedScan.canUse(landing.leaf(), landing.value());
   }
 
   /** Right before a hash join, only the test of a plain number is quicker than the join itself. */
@@ -90,13 +93,18 @@ record KeyFilters(List<Landing> landings, KeyRoutes routes) {
     SparkPlan join = routes.node();
     SparkPlan result = node.mapChildren(this::edited);
     for (Landing landing : landings) {
-      if (landing.leaf() == node && PrunedScan.canUse(node, landing.value()) && isReady(landing)) {
+      if (landing.leaf() == node
+          && !routes.isNative()
+          && PrunedScan.canUse(node, landing.value())
+          && isReady(landing)) {
         result = PrunedScan.of(result, landing.value(), keysFor(landing));
       }
     }
     for (Landing landing : landings) {
-      if (landing.node() == node && dropsRows(landing, join) && isReady(landing)) {
-        result = routes.noteNarrowing(tested(result, mayMatch(landing)), landing);
+      if (landing.node() == node
+          && (routes.isNative() || dropsRows(landing, join))
+          && isReady(landing)) {
+        result = routes.noteNarrowing(tested(result, testFor(landing)), landing);
       } else if (landing.nextExchange().orElse(null) == node && !isReady(landing)) {
         result = AwaitExec.holding(result, landing.key().source(), join, routes.context().root());
         if (result.children().head() instanceof AwaitExec waiting) {
@@ -108,12 +116,14 @@ record KeyFilters(List<Landing> landings, KeyRoutes routes) {
   }
 
   /** Two joins may ask for the same test. */
-  private static SparkPlan tested(SparkPlan rows, MayMatch test) {
+  private static SparkPlan tested(SparkPlan rows, Expression test) {
     if (Trees.nodes(rows, FilterExec.class::isInstance)
         .anyMatch(filter -> ((FilterExec) filter).condition().semanticEquals(test))) {
       return rows;
     }
-    return rows instanceof FilterExec filter && goesBefore(test, filter.condition())
+    return rows instanceof FilterExec filter
+            && test instanceof MayMatch own
+            && goesBefore(own, filter.condition())
         ? rows.withNewChildren(Scala.seqOf(tested(filter.child(), test)))
         : new FilterExec(test, rows);
   }
@@ -142,15 +152,22 @@ record KeyFilters(List<Landing> landings, KeyRoutes routes) {
     SparkPlan source = landing.key().source();
     List<KeyBounds> wanted =
         landings.stream()
-            .map(Landing::key)
-            .filter(key -> key.source() == source)
-            .map(JoinKey::bounds)
+            .filter(other -> other.key().source() == source)
+            .map(this::boundsOf)
             .toList();
     return requireNonNull(
-        FinishedSide.of(source).orElseThrow().read(wanted).get(landing.key().bounds()));
+        FinishedSide.of(source).orElseThrow().read(wanted).get(boundsOf(landing)));
   }
 
-  private MayMatch mayMatch(Landing landing) {
+  private KeyBounds boundsOf(Landing landing) {
+    return routes.isNative() ? landing.key().bounds().asNativeCodes() : landing.key().bounds();
+  }
+
+  private Expression testFor(Landing landing) {
+    if (routes.isNative()) {
+      return NativeMatch.of(
+          landing.value(), keysFor(landing).nativeCodes(), routes.context().session());
+    }
     return new MayMatch(
         landing.value(),
         new MayMatch.Probe(

@@ -3,6 +3,7 @@ package dev.bellows.filter;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
+import dev.bellows.catalyst.BeforeCodegen;
 import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.MeasuredShare;
@@ -81,6 +82,10 @@ record KeyRoutes(SparkPlan node, Join join, Hand filtered, Context<SparkPlan> co
     return isNarrow(landing.key().source()) ? NARROWED.set(rows, true) : rows;
   }
 
+  boolean isNative() {
+    return BeforeCodegen.hasNativeEngine(context.session());
+  }
+
   /** Of the sources of one key, nearest first. */
   private Stream<JoinKey> chosen(List<JoinKey> keys, boolean isLarge) {
     Optional<JoinKey> narrowest =
@@ -93,7 +98,7 @@ record KeyRoutes(SparkPlan node, Join join, Hand filtered, Context<SparkPlan> co
   private List<Landing> landingsOf(JoinKey key, boolean isLarge) {
     List<Landing> all =
         Landing.allOf(key, node, filtered).stream()
-            .filter(landing -> KeyFilters.haveUseAt(landing, node))
+            .filter(landing -> KeyFilters.haveUseAt(landing, this))
             .toList();
     List<Landing> large = all.stream().filter(at -> bytesAt(at) >= floor()).toList();
     // A small table passes the keys on to the large one that it joins, at the cost of a wait.

@@ -3,7 +3,10 @@ package dev.bellows.filter;
 import java.io.Serializable;
 import java.util.Objects;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.unsafe.types.UTF8String;
+import org.apache.spark.util.sketch.BloomFilter;
+import org.apache.spark.util.sketch.IncompatibleMergeException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +23,7 @@ public final class KeySet implements Serializable {
 
   private final KeyRanges ranges;
   private final @Nullable KeyBits members;
+  private @Nullable BloomFilter nativeCodes;
   private long leastCode = Long.MAX_VALUE;
   private long greatestCode = Long.MIN_VALUE;
 
@@ -33,6 +37,12 @@ public final class KeySet implements Serializable {
     return new KeySet(type, ranges, new KeyBits(expected));
   }
 
+  static KeySet ofNativeCodes(long expected) {
+    KeySet set = new KeySet(DataTypes.LongType, RANGES_OF_MANY_VALUES, null);
+    set.nativeCodes = BloomFilter.create(Math.max(1, expected));
+    return set;
+  }
+
   static KeySet ofRanges(DataType type) {
     return new KeySet(type, KeyRanges.MAX_RANGES, null);
   }
@@ -41,6 +51,8 @@ public final class KeySet implements Serializable {
   void add(Object low, Object high) {
     if (members != null) {
       members.add(code(low));
+    } else if (nativeCodes != null) {
+      nativeCodes.putLong(code(low));
     }
     leastCode = Math.min(leastCode, low == KeyOrder.Open.BELOW ? Long.MIN_VALUE : code(low));
     greatestCode =
@@ -56,6 +68,12 @@ public final class KeySet implements Serializable {
     ranges.addAll(other.finish().ranges);
     if (members != null && other.members != null) {
       members.addAll(other.members);
+    } else if (nativeCodes != null) {
+      try {
+        nativeCodes.mergeInPlace(other.nativeCodes());
+      } catch (IncompatibleMergeException sizedDifferently) {
+        throw new IllegalArgumentException(sizedDifferently);
+      }
     }
     leastCode = Math.min(leastCode, other.leastCode);
     greatestCode = Math.max(greatestCode, other.greatestCode);
@@ -82,6 +100,10 @@ public final class KeySet implements Serializable {
     // One branch, since keys below and above the set would make each of two unpredictable.
     return Long.compareUnsigned(code - leastCode, greatestCode - leastCode) <= 0
         && (members == null || members.mayContain(code));
+  }
+
+  BloomFilter nativeCodes() {
+    return Objects.requireNonNull(nativeCodes);
   }
 
   KeyRanges ranges() {

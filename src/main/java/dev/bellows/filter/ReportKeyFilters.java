@@ -4,6 +4,7 @@ import static dev.bellows.rewrite.Outcome.skipped;
 
 import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Decision;
 import dev.bellows.rewrite.Journal;
@@ -15,6 +16,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.Supplier;
 import org.apache.spark.sql.catalyst.TableIdentifier;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -49,6 +52,12 @@ public final class ReportKeyFilters extends Rewrite<SparkPlan, SparkPlan> {
               String.format(
                   Locale.ROOT, "rows dropped: %,d of %,d tested", dropped.sum(), dropped.count()),
           context);
+    } else if (node.containsPattern(TreePattern.PLAN_EXPRESSION())) {
+      // A native engine has replaced the filter, and keeps its counts to itself.
+      for (Expression test : Trees.expressions(node).filter(NativeMatch::isOne).toList()) {
+        record(
+            DROPS_ROWS, "filter on " + Expressions.columnNames(List.of(test)), () -> "", context);
+      }
     }
     return skipped();
   }

@@ -16,6 +16,7 @@ import dev.bellows.rewrite.Outcome;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.execution.CoalesceExec;
 import org.apache.spark.sql.execution.ExpandExec;
 import org.apache.spark.sql.execution.FilterExec;
@@ -24,6 +25,7 @@ import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.UnionExec;
+import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
 import org.apache.spark.sql.execution.exchange.Exchange;
@@ -111,12 +113,20 @@ public final class FinishInOneTask extends Rewrite<SparkPlan, SparkPlan> {
         rows instanceof ProjectExec
             || rows instanceof FilterExec
             || rows instanceof SortExec
-            || rows instanceof BaseAggregateExec
+            || isAggregate(rows)
             || rows instanceof UnionExec
             || isWindow(rows);
     return addsNoRows
         ? Scala.stream(rows.children()).mapToDouble(FinishInOneTask::mostBytes).sum()
         : Double.POSITIVE_INFINITY;
+  }
+
+  /** A native engine has by now replaced the aggregate above a started stage with its own. */
+  private static boolean isAggregate(SparkPlan step) {
+    return step instanceof BaseAggregateExec
+        || (step.children().size() == 1
+            && step.children().head() instanceof QueryStageExec
+            && Links.plan(step).flatMap(Inputs::planBehind).orElse(null) instanceof Aggregate);
   }
 
   private static boolean isWindow(SparkPlan step) {

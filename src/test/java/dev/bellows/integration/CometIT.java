@@ -75,8 +75,9 @@ class CometIT {
     assertThat(Report.of(spark).failed()).isEmpty();
     assertThat(Workload.allRules())
         .filteredOn(rule -> !Report.of(spark).applied().contains(rule))
-        // Comet generates no code, measures shuffles in its own way, and lacks our key filter.
-        .isSubsetOf("KeepCodeCompilable", "HashMeasuredSide", "FilterByJoinKeys");
+        // Comet generates no code, and has its own shuffle sizes, decimals and patterns.
+        .isSubsetOf(
+            "KeepCodeCompilable", "HashMeasuredSide", "SumDecimalsAsLongs", "SearchBeforeLike");
   }
 
   /** In all the queries of a job, its write among them. */
