@@ -102,7 +102,9 @@ record FinishedSide(QueryStageExec stage) {
   private RDD<?> content() {
     if (!(stage instanceof ShuffleQueryStageExec shuffled)) {
       // Each partition of a broadcast has all of it.
-      return PartitionPruningRDD.create(stage.executeColumnar(), index -> index.equals(0));
+      return PartitionPruningRDD.create(
+          stage.executeColumnar(),
+          (Function1<Object, Object> & Serializable) index -> index.equals(0));
     }
     ShuffleExchangeLike shuffle = shuffled.shuffle();
     int partitions = shuffle.numPartitions();

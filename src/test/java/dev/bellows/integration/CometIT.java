@@ -9,11 +9,14 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.commons.collections4.CollectionUtils;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.util.QueryExecutionListener;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -78,6 +81,17 @@ class CometIT {
         // Comet generates no code, and has its own shuffle sizes, decimals and patterns.
         .isSubsetOf(
             "KeepCodeCompilable", "HashMeasuredSide", "SumDecimalsAsLongs", "SearchBeforeLike");
+  }
+
+  @Test
+  void aBroadcastsKeysFilterAShuffleAndStayOutOfThePlan() {
+    Shop shop = Shop.in(application.session(Application.BELLOWS, COMET));
+    Dataset<Row> week =
+        shop.sales().groupBy("day").count().join(shop.days().where("week = 3"), "day");
+    assertThat(week.collectAsList()).hasSize(7).allMatch(day -> day.getLong(1) == 200);
+    assertThat(week.queryExecution().executedPlan().toString())
+        .containsPattern("CometFilter .*might_contain")
+        .doesNotContain("0x");
   }
 
   /** In all the queries of a job, its write among them. */
