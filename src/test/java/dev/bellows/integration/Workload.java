@@ -135,7 +135,7 @@ enum Workload {
     Dataset<Row> on(Shop shop) {
       return shop.sales()
           .groupBy("shop")
-          .agg(expr("sum(CAST(amount AS DECIMAL(12, 2)) * day)"))
+          .agg(expr("sum(CAST(day AS DECIMAL(12, 2)) * amount)"))
           .orderBy("shop");
     }
   },
