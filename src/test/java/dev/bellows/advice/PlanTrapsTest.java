@@ -37,6 +37,7 @@ class PlanTrapsTest extends AdviceFixture {
 
   @Test
   void sortBeforeAWindow() {
+    spark.conf().set("spark.bellows.excludedRules", "FinishInOneTask");
     run(ranked(sales().orderBy("amount")));
     advises("global-sort").contains("sort by amount", "discards the order", "20,000 rows");
   }

@@ -31,7 +31,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class GroupWindowsByKeyTest {
-  private final RuleFixture rule = RuleFixture.of(RuleName.GroupWindowsByKey);
+  private final RuleFixture rule =
+      RuleFixture.of(RuleName.GroupWindowsByKey)
+          .with("spark.bellows.excludedRules", "FinishInOneTask");
 
   @ParameterizedTest
   @ValueSource(strings = {"a;b;c", "a;to_date(ts);b + 1"})

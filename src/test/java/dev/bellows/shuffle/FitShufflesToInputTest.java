@@ -33,6 +33,7 @@ class FitShufflesToInputTest {
 
   private final RuleFixture rule =
       RuleFixture.of(RuleName.FitShufflesToInput)
+          .with("spark.bellows.excludedRules", "FinishInOneTask")
           .with("spark.sql.shuffle.partitions", RuleFixture.UNSET)
           .with("spark.sql.autoBroadcastJoinThreshold", "-1");
 
