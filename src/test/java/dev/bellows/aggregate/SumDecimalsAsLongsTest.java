@@ -123,7 +123,7 @@ class SumDecimalsAsLongsTest {
 
   @Test
   void declinesBesideACheck() {
-    rule.on(query("SELECT sum(price), count(assert_true(id >= 0)) FROM prices"))
+    rule.on(query("SELECT sum(price), count(assert_true(id >= 0)) AS n FROM prices"))
         .declines(Reason.USER_CHECK);
   }
 
