@@ -15,6 +15,7 @@ public final class FilterRules {
 
   /** The join rules take casts off keys, and their choice of the side that waits comes first. */
   public static void injectAfterJoins(SparkSessionExtensions spark) {
+    // Again, for the keys that have lost their casts.
     spark.injectPreCBORule(s -> new Driver<>(s, new PushKeyFilterThroughFullJoin()));
     spark.injectPreCBORule(s -> new Driver<>(s, new InferJoinBounds()));
     // Before the first stage and after each, then as a stage starts.

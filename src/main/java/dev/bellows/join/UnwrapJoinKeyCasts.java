@@ -78,7 +78,10 @@ public final class UnwrapJoinKeyCasts extends Rewrite<LogicalPlan, Join> {
     if (isClusteredByLater(castKeys, context)) {
       return declined(KEY_REUSED, subject);
     }
-    Project narrowed = new Project(Scala.seq(Scala.<NamedExpression>list(join.output())), result);
+    LogicalPlan narrowed =
+        result.output().equals(join.output())
+            ? result
+            : new Project(Scala.seq(Scala.<NamedExpression>list(join.output())), result);
     return applied(() -> narrowed, UNWRAPPED, subject, evidence);
   }
 

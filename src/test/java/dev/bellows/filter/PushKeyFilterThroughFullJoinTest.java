@@ -61,6 +61,18 @@ class PushKeyFilterThroughFullJoinTest {
   }
 
   @Test
+  void servesKeysThatWereComparedAsText() {
+    RuleFixture.of(RuleName.PushKeyFilterThroughFullJoin)
+        .on(
+            spark ->
+                spark.sql(
+                    """
+                    SELECT a.id, b.id FROM range(9) a FULL JOIN range(5, 20) b
+                    ON string(a.id) = string(b.id) WHERE coalesce(a.id, b.id) < 12"""))
+        .applies();
+  }
+
+  @Test
   void reachesEveryScanOfStackedJoins() {
     Result result =
         rule.on(

@@ -1,5 +1,6 @@
 package dev.bellows.integration;
 
+import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bellows.testing.Result;
@@ -16,9 +17,9 @@ import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.util.QueryExecutionListener;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Bellows on Comet, a native engine that replaces Spark's operators with its own. */
 class CometIT {
@@ -83,11 +84,23 @@ class CometIT {
             "KeepCodeCompilable", "HashMeasuredSide", "SumDecimalsAsLongs", "SearchBeforeLike");
   }
 
-  @Test
-  void aBroadcastsKeysFilterAShuffleAndStayOutOfThePlan() {
+  /** Spark hashes the keys of the broadcast, and Comet those that it tests. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "day",
+        "'é' || day",
+        "date_from_unix_date(day)",
+        "timestamp_seconds(day)",
+        "CAST(day / -4 AS DECIMAL(9, 2))"
+      })
+  void aBroadcastsKeysFilterAShuffleAndStayOutOfThePlan(String key) {
     Shop shop = Shop.in(application.session(Application.BELLOWS, COMET));
     Dataset<Row> week =
-        shop.sales().groupBy("day").count().join(shop.days().where("week = 3"), "day");
+        shop.sales()
+            .groupBy(expr(key).as("k"))
+            .count()
+            .join(shop.days().where("week = 3").select(expr(key).as("k")), "k");
     assertThat(week.collectAsList()).hasSize(7).allMatch(day -> day.getLong(1) == 200);
     assertThat(week.queryExecution().executedPlan().toString())
         .containsPattern("CometFilter .*might_contain")
