@@ -5,9 +5,9 @@ import static dev.bellows.rewrite.Outcome.declined;
 import static dev.bellows.rewrite.Outcome.skipped;
 import static java.util.function.Predicate.not;
 
-import dev.bellows.catalyst.BeforeCodegen;
 import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.Links;
+import dev.bellows.catalyst.QueryEngine;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.SideSize;
 import dev.bellows.catalyst.Tag;
@@ -67,15 +67,17 @@ public final class SumDecimalsAsLongs extends Rewrite<SparkPlan, HashAggregateEx
 
   @Override
   protected Outcome<SparkPlan> rewrite(HashAggregateExec total, Context<SparkPlan> context) {
-    if (!(total.child() instanceof HashAggregateExec partial) || !areOneAggregate(total, partial)) {
+    if (!(total.child() instanceof HashAggregateExec partial)
+        || !areOneAggregate(total, partial)
+        || Scala.stream(partial.aggregateExpressions()).noneMatch(SumDecimalsAsLongs::isWideTotal)
+        || QueryEngine.of(context.session()) != QueryEngine.SPARK
+        || Links.plan(total).filter(rows -> hasManyRows(rows, context)).isEmpty()) {
       return skipped();
     }
     List<AggregateExpression> before = Scala.list(partial.aggregateExpressions());
     List<AggregateExpression> after =
         before.stream().map(call -> asLongs(call, partial.child())).toList();
-    if (after.equals(before)
-        || Links.plan(total).filter(rows -> hasManyRows(rows, context)).isEmpty()
-        || BeforeCodegen.hasNativeEngine(context.session())) {
+    if (after.equals(before)) {
       return skipped();
     }
     String subject =
@@ -104,13 +106,12 @@ public final class SumDecimalsAsLongs extends Rewrite<SparkPlan, HashAggregateEx
   /** The first guess stands, so that copies which start at different times can still be shared. */
   private static boolean hasManyRows(LogicalPlan aggregate, Context<SparkPlan> context) {
     double floor = (double) context.settings().minBytes();
-    SideSize size = context.sizeOf(aggregate);
-    boolean isWorthIt =
-        MANY_ROWS
-            .of(aggregate)
-            .orElse(size.read() >= floor && size.read() * size.share() >= floor * LEAST_KEPT);
-    MANY_ROWS.set(aggregate, isWorthIt);
-    return isWorthIt;
+    return MANY_ROWS.remembered(
+        aggregate,
+        () -> {
+          SideSize size = context.sizeOf(aggregate);
+          return size.read() >= floor && size.read() * size.share() >= floor * LEAST_KEPT;
+        });
   }
 
   /** An aggregate with {@code DISTINCT} has more steps. */
@@ -143,19 +144,23 @@ public final class SumDecimalsAsLongs extends Rewrite<SparkPlan, HashAggregateEx
     return result;
   }
 
-  private static AggregateExpression asLongs(AggregateExpression call, SparkPlan rows) {
+  private static boolean isWideTotal(AggregateExpression call) {
     AggregateFunction function = call.aggregateFunction();
-    if (!(function instanceof Sum || function instanceof Average)
-        || !(function.aggBufferAttributes().head().dataType() instanceof DecimalType total)
-        || total.precision() <= Decimal.MAX_LONG_DIGITS()) {
+    return (function instanceof Sum || function instanceof Average)
+        && function.aggBufferAttributes().head().dataType() instanceof DecimalType total
+        && total.precision() > Decimal.MAX_LONG_DIGITS();
+  }
+
+  private static AggregateExpression asLongs(AggregateExpression call, SparkPlan rows) {
+    if (!isWideTotal(call)) {
       return call;
     }
+    AggregateFunction function = call.aggregateFunction();
     Expression input = function.children().head();
     // Under a FILTER, Spark evaluates the input again for each part of the buffer.
     boolean isRepeated = call.filter().isDefined() && !(input instanceof Attribute);
     // An average whose total overflows has a result that depends on Spark's plan.
-    boolean mayOverflow =
-        function instanceof Average && total.precision() == DecimalType.MAX_PRECISION();
+    boolean mayOverflow = function instanceof Average && Halves.mayOverflow(function);
     if (isRepeated || mayOverflow) {
       return call;
     }

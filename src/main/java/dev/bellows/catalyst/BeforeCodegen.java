@@ -1,6 +1,5 @@
 package dev.bellows.catalyst;
 
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.ColumnarRule;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -16,11 +15,5 @@ public final class BeforeCodegen {
         return rule;
       }
     };
-  }
-
-  /** Engines such as Comet replace operators through this same hook. */
-  public static boolean hasNativeEngine(SparkSession session) {
-    return Scala.stream(session.sessionState().columnarRules())
-        .anyMatch(rule -> !rule.getClass().getName().startsWith("dev.bellows."));
   }
 }

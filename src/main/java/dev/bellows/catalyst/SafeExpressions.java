@@ -33,6 +33,7 @@ import org.apache.spark.sql.catalyst.expressions.StartsWith;
 import org.apache.spark.sql.catalyst.expressions.StringTrim;
 import org.apache.spark.sql.catalyst.expressions.Substring;
 import org.apache.spark.sql.catalyst.expressions.Subtract;
+import org.apache.spark.sql.catalyst.expressions.UnscaledValue;
 import org.apache.spark.sql.catalyst.expressions.Upper;
 import org.apache.spark.sql.catalyst.expressions.XxHash64;
 import org.apache.spark.sql.catalyst.expressions.Year;
@@ -73,6 +74,7 @@ public final class SafeExpressions {
           StartsWith.class,
           StringTrim.class,
           Substring.class,
+          UnscaledValue.class,
           Upper.class,
           XxHash64.class,
           Year.class);

@@ -1,6 +1,7 @@
 package dev.bellows.catalyst;
 
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
 
@@ -19,6 +20,13 @@ public final class Tag<T> {
   public <N extends TreeNode<?>> N set(N node, T value) {
     node.setTagValue(tag, value);
     return node;
+  }
+
+  /** The node's note, which is made first if it has none. */
+  public T remembered(TreeNode<?> node, Supplier<T> make) {
+    T value = of(node).orElseGet(make);
+    set(node, value);
+    return value;
   }
 
   public void clear(TreeNode<?> node) {

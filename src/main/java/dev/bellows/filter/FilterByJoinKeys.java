@@ -5,9 +5,11 @@ import static dev.bellows.rewrite.Outcome.appliedSilently;
 import static dev.bellows.rewrite.Outcome.declined;
 import static dev.bellows.rewrite.Outcome.skipped;
 
+import dev.bellows.catalyst.EquiKey;
 import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Links;
+import dev.bellows.catalyst.QueryEngine;
 import dev.bellows.catalyst.Repeatable;
 import dev.bellows.catalyst.RowPlacement;
 import dev.bellows.catalyst.Tag;
@@ -48,6 +50,8 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
       new Reason("reading the small side's keys would cost more than it could save");
   static final Reason NOT_REPEATABLE =
       new Reason("if its shuffle files were lost, the small side could come back with other keys");
+  static final Reason UNKNOWN_ENGINE =
+      new Reason("another plug-in replaces operators, and might not run the filter as Spark does");
   static final Reason SHARED =
       new Reason("a filter would make Spark repeat a stage that it now runs once");
   private static final Tag<Boolean> MARKED = new Tag<>("subqueryJoinsMarked");
@@ -63,10 +67,14 @@ public final class FilterByJoinKeys extends Rewrite<SparkPlan, SparkPlan> {
       return skipped();
     }
 
+    KeyTest test = KeyTest.on(QueryEngine.of(context.session())).orElse(null);
+    if (test == null) {
+      return declined(UNKNOWN_ENGINE, EquiKey.describe(join));
+    }
     List<KeyFilters> filters = new ArrayList<>();
     Outcome<SparkPlan> refusal = skipped();
     for (Hand hand : Hand.values()) {
-      KeyRoutes routes = new KeyRoutes(node, join, hand, context);
+      KeyRoutes routes = new KeyRoutes(node, join, hand, test, context);
       List<Landing> landings = routes.landings();
       if (landings.isEmpty()) {
         continue;

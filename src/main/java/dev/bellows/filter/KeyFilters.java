@@ -18,42 +18,14 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
-import org.apache.spark.sql.catalyst.expressions.codegen.CodeGenerator;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
-import org.apache.spark.sql.execution.exchange.Exchange;
-import org.apache.spark.sql.execution.joins.BaseJoinExec;
-import org.apache.spark.sql.execution.joins.BroadcastNestedLoopJoinExec;
 
 /** Puts one join's filters into the plan, or holds back the stages that will get them. */
 record KeyFilters(List<Landing> landings, KeyRoutes routes) {
   static final Reason MATCHES_ALL =
       new Reason("the small side has every key that the large side's footers show");
-
-  /** A native engine has readers of its own, and probes a join as quickly as it tests a key. */
-  static boolean haveUseAt(Landing landing, KeyRoutes routes) {
-    return routes.isNative()
-        ? !landing.exchanges().isEmpty() && landing.key().bounds().exactValue().isPresent()
-        : dropsRows(landing, routes.node()) || PrunedScan.canUse(landing.leaf(), landing.value());
-  }
-
-  /** Right before a hash join, only the test of a plain number is quicker than the join itself. */
-  private static boolean dropsRows(Landing landing, SparkPlan join) {
-    if (landing.leaf() instanceof FileSourceScanExec scan
-        && PrunedScan.isOnPartitions(scan, landing.value())) {
-      return false;
-    }
-    return join instanceof BroadcastNestedLoopJoinExec
-        || (landing.leaf() instanceof FileSourceScanExec && isQuick(landing.value()))
-        || landing.path().stream()
-            .anyMatch(
-                node ->
-                    node instanceof Exchange
-                        || node instanceof BaseJoinExec
-                        || node instanceof BaseAggregateExec);
-  }
 
   /** The side of the join that the keys filter. */
   SparkPlan filteredSide() {
@@ -93,18 +65,14 @@ record KeyFilters(List<Landing> landings, KeyRoutes routes) {
     SparkPlan join = routes.node();
     SparkPlan result = node.mapChildren(this::edited);
     for (Landing landing : landings) {
-      if (landing.leaf() == node
-          && !routes.isNative()
-          && PrunedScan.canUse(node, landing.value())
-          && isReady(landing)) {
+      if (landing.leaf() == node && routes.test().prunesScan(landing) && isReady(landing)) {
         result = PrunedScan.of(result, landing.value(), keysFor(landing));
       }
     }
     for (Landing landing : landings) {
-      if (landing.node() == node
-          && (routes.isNative() || dropsRows(landing, join))
-          && isReady(landing)) {
-        result = routes.noteNarrowing(tested(result, testFor(landing)), landing);
+      if (landing.node() == node && routes.test().dropsRows(landing, routes) && isReady(landing)) {
+        Expression test = routes.test().condition(landing, keysFor(landing), routes);
+        result = routes.noteNarrowing(tested(result, test), landing);
       } else if (landing.nextExchange().orElse(null) == node && !isReady(landing)) {
         result = AwaitExec.holding(result, landing.key().source(), join, routes.context().root());
         if (result.children().head() instanceof AwaitExec waiting) {
@@ -130,18 +98,14 @@ record KeyFilters(List<Landing> landings, KeyRoutes routes) {
 
   /** A column is decoded where it is first used, if only to see whether it is null. */
   private static boolean goesBefore(MayMatch test, Expression condition) {
-    if (!isQuick(test.key())) {
+    if (!JvmMatch.isQuick(test.key())) {
       return false;
     }
     return condition instanceof MayMatch earlier
-        ? !isQuick(earlier.key()) || test.share() < earlier.share()
+        ? !JvmMatch.isQuick(earlier.key()) || test.share() < earlier.share()
         : Expressions.conjuncts(condition).stream()
             .allMatch(
                 part -> part instanceof IsNotNull known && known.child() instanceof Attribute);
-  }
-
-  private static boolean isQuick(Expression key) {
-    return key instanceof Attribute && CodeGenerator.isPrimitiveType(key.dataType());
   }
 
   private static boolean isReady(Landing landing) {
@@ -153,27 +117,12 @@ record KeyFilters(List<Landing> landings, KeyRoutes routes) {
     List<KeyBounds> wanted =
         landings.stream()
             .filter(other -> other.key().source() == source)
-            .map(this::boundsOf)
+            .map(other -> routes.test().boundsOf(other.key()))
             .toList();
     return requireNonNull(
-        FinishedSide.of(source).orElseThrow().read(wanted).get(boundsOf(landing)));
-  }
-
-  private KeyBounds boundsOf(Landing landing) {
-    return routes.isNative() ? landing.key().bounds().asNativeCodes() : landing.key().bounds();
-  }
-
-  private Expression testFor(Landing landing) {
-    if (routes.isNative()) {
-      return NativeMatch.of(
-          landing.value(), keysFor(landing).nativeCodes(), routes.context().session());
-    }
-    return new MayMatch(
-        landing.value(),
-        new MayMatch.Probe(
-            keysFor(landing),
-            !landing.wholeGroups(),
-            routes.share(landing.key().source()),
-            routes.context().session().sparkContext().longAccumulator()));
+        FinishedSide.of(source)
+            .orElseThrow()
+            .read(wanted)
+            .get(routes.test().boundsOf(landing.key())));
   }
 }

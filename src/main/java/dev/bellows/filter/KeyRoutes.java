@@ -3,7 +3,6 @@ package dev.bellows.filter;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
-import dev.bellows.catalyst.BeforeCodegen;
 import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.MeasuredShare;
@@ -22,6 +21,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.QueryStageExec;
+import org.apache.spark.sql.execution.exchange.ReusedExchangeExec;
 import org.apache.spark.sql.execution.joins.BaseJoinExec;
 
 /**
@@ -29,7 +29,8 @@ import org.apache.spark.sql.execution.joins.BaseJoinExec;
  * those of its small partner. Any side gets those of a table that a filter has narrowed, from
  * anywhere on the other side, and so passes them on along the joins of a query.
  */
-record KeyRoutes(SparkPlan node, Join join, Hand filtered, Context<SparkPlan> context) {
+record KeyRoutes(
+    SparkPlan node, Join join, Hand filtered, KeyTest test, Context<SparkPlan> context) {
   /** On a part of the plan that a narrowed table's keys filter, or will. */
   private static final Tag<Boolean> NARROWED = new Tag<>("narrowedByKeys");
 
@@ -82,10 +83,6 @@ record KeyRoutes(SparkPlan node, Join join, Hand filtered, Context<SparkPlan> co
     return isNarrow(landing.key().source()) ? NARROWED.set(rows, true) : rows;
   }
 
-  boolean isNative() {
-    return BeforeCodegen.hasNativeEngine(context.session());
-  }
-
   /** Of the sources of one key, nearest first. */
   private Stream<JoinKey> chosen(List<JoinKey> keys, boolean isLarge) {
     Optional<JoinKey> narrowest =
@@ -98,7 +95,7 @@ record KeyRoutes(SparkPlan node, Join join, Hand filtered, Context<SparkPlan> co
   private List<Landing> landingsOf(JoinKey key, boolean isLarge) {
     List<Landing> all =
         Landing.allOf(key, node, filtered).stream()
-            .filter(landing -> KeyFilters.haveUseAt(landing, this))
+            .filter(landing -> test.dropsRows(landing, this) || test.prunesScan(landing))
             .toList();
     List<Landing> large = all.stream().filter(at -> bytesAt(at) >= floor()).toList();
     // A small table passes the keys on to the large one that it joins, at the cost of a wait.
@@ -146,7 +143,7 @@ record KeyRoutes(SparkPlan node, Join join, Hand filtered, Context<SparkPlan> co
     return sizeOf(stage).likely() * keptByKeys(stage) * share(stage);
   }
 
-  private boolean isNarrow(SparkPlan source) {
+  boolean isNarrow(SparkPlan source) {
     return share(source) <= NARROW;
   }
 
@@ -158,12 +155,15 @@ record KeyRoutes(SparkPlan node, Join join, Hand filtered, Context<SparkPlan> co
     return isNarrowedByKeys(rows) ? KEPT_BY_KEYS : 1;
   }
 
+  /** Two copies of a join must judge a shared stage alike, or they would cease to be shared. */
   private static boolean isNarrowedByKeys(SparkPlan rows) {
     return Trees.nodes(rows)
         .anyMatch(
             part ->
                 NARROWED.of(part).isPresent()
-                    || (part instanceof QueryStageExec stage && isNarrowedByKeys(stage.plan())));
+                    || (part instanceof QueryStageExec stage && isNarrowedByKeys(stage.plan()))
+                    || (part instanceof ReusedExchangeExec reused
+                        && isNarrowedByKeys(reused.child())));
   }
 
   /** Above an aggregate, the size of its tables says little of the rows to be tested. */

@@ -1,32 +1,81 @@
 package dev.bellows.filter;
 
 import dev.bellows.catalyst.Expressions;
+import dev.bellows.catalyst.SafeExpressions;
 import dev.bellows.catalyst.SparkLine;
+import dev.bellows.catalyst.Trees;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
-import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.BloomFilterMightContain;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.Coalesce;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.expressions.IsNull;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.XxHash64;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.ScalarSubquery;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SubqueryExec;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.IntegralType;
-import org.apache.spark.util.sketch.BloomFilter;
 
 /**
  * A test of a join's keys in the form of Spark's own runtime filter, which a native engine can run.
  * The Bloom filter comes from a subquery, since a literal would show in the plan.
  */
-final class NativeMatch {
+final class NativeMatch implements KeyTest {
   private static final String SUBQUERY = "joinKeys";
 
-  private NativeMatch() {}
+  /**
+   * The engine probes a join as quickly as it tests a key. The test never rests, and footers can
+   * tell only of whole numbers that it would drop nothing.
+   */
+  @Override
+  public boolean dropsRows(Landing landing, KeyRoutes routes) {
+    Expression key = landing.value();
+    return !landing.exchanges().isEmpty()
+        && isSameOnAnyEngine(key)
+        && landing.key().bounds().exactValue().filter(NativeMatch::isSameOnAnyEngine).isPresent()
+        && ((key instanceof Attribute && key.dataType() instanceof IntegralType)
+            || routes.isNarrow(landing.key().source()));
+  }
+
+  /** The engine has readers of its own. */
+  @Override
+  public boolean prunesScan(Landing landing) {
+    return false;
+  }
+
+  @Override
+  public KeyBounds boundsOf(JoinKey key) {
+    return key.bounds().asNativeCodes();
+  }
+
+  /**
+   * Spark computes the small side's keys for the filter, and the engine all others. The two differ
+   * on the text of a double, say, or the date of a time.
+   */
+  private static boolean isSameOnAnyEngine(Expression key) {
+    return Trees.nodes(key)
+        .allMatch(
+            part ->
+                part instanceof Attribute
+                    || part instanceof Literal
+                    || part instanceof Coalesce
+                    || part instanceof IsNull
+                    || part instanceof XxHash64
+                    || (part instanceof Cast cast
+                        && cast.child().dataType() instanceof IntegralType
+                        && (cast.dataType().equals(DataTypes.StringType)
+                            || SafeExpressions.widensExactly(
+                                cast.child().dataType(), cast.dataType()))));
+  }
 
   /** The filter holds longs. */
   static Expression codeOf(Expression key) {
@@ -35,10 +84,11 @@ final class NativeMatch {
         : JoinKey.hashOf(List.of(key));
   }
 
-  static Expression of(Expression key, BloomFilter codes, SparkSession session) {
+  @Override
+  public Expression condition(Landing landing, KeySet keys, KeyRoutes routes) {
     var bytes = new ByteArrayOutputStream();
     try {
-      codes.writeTo(bytes);
+      keys.nativeCodes().writeTo(bytes);
     } catch (IOException impossible) {
       throw new UncheckedIOException(impossible);
     }
@@ -46,11 +96,11 @@ final class NativeMatch {
         SparkLine.localRelation(
             List.of(Expressions.column("filter", DataTypes.BinaryType, false)),
             List.of(new GenericInternalRow(new Object[] {bytes.toByteArray()})));
-    SparkPlan row = session.sessionState().planner().plan(table).next();
+    SparkPlan row = routes.context().session().sessionState().planner().plan(table).next();
     return new BloomFilterMightContain(
         new ScalarSubquery(
             new SubqueryExec(SUBQUERY, row, scala.Option.empty()), NamedExpression.newExprId()),
-        codeOf(key));
+        codeOf(landing.value()));
   }
 
   static boolean isOne(Expression test) {

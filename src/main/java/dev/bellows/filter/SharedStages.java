@@ -3,6 +3,7 @@ package dev.bellows.filter;
 import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Links;
 import dev.bellows.catalyst.Repeatable;
+import dev.bellows.catalyst.Reuse;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.Tag;
 import dev.bellows.catalyst.Trees;
@@ -15,7 +16,6 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SubqueryAdaptiveBroadcastExec;
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
-import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 
 /** Finds work that Spark does once for two readers, and would repeat if one were filtered. */
 final class SharedStages {
@@ -23,14 +23,12 @@ final class SharedStages {
 
   private SharedStages() {}
 
-  /** When the whole join occurs twice, both copies get the same filter and are still shared. */
   static boolean lieOnPathOf(Landing landing, SparkPlan join, Context<SparkPlan> context) {
     SparkPlan root = context.root();
     return landing.exchanges().stream().anyMatch(exchange -> prunesPartitions(exchange, root))
         || landing.exchanges().stream()
             .filter(exchange -> !isCheapToRepeat(exchange, context))
-            .map(exchange -> occurrences(exchange, root))
-            .anyMatch(count -> count > 1 && count > occurrences(join, root));
+            .anyMatch(exchange -> Reuse.isReadOutside(join, exchange, root));
   }
 
   /** A plain scan of a table under the floor. */
@@ -50,15 +48,6 @@ final class SharedStages {
         && pruningPlans(root).anyMatch(copy -> copy.outputSet().equals(exchange.outputSet()));
   }
 
-  private static long occurrences(SparkPlan plan, SparkPlan root) {
-    return Stream.concat(
-            Stream.of(root), subqueriesOf(root).map(AdaptiveSparkPlanExec::executedPlan))
-        .flatMap(Trees::nodes)
-        .filter(node -> node.getClass() == plan.getClass() || node instanceof QueryStageExec)
-        .filter(plan::sameResult)
-        .count();
-  }
-
   /**
    * A subquery shares a stage with the main plan, and partition pruning runs at all, only while
    * their plans are alike. Each is adapted out of sight of the other, so their joins are marked
@@ -66,7 +55,7 @@ final class SharedStages {
    */
   static void markJoinsOfSubqueriesIn(SparkPlan root) {
     List<Join> inner =
-        subqueriesOf(root)
+        Reuse.subqueriesOf(root)
             .map(AdaptiveSparkPlanExec::inputPlan)
             .flatMap(SharedStages::joinsOf)
             .toList();
@@ -86,12 +75,6 @@ final class SharedStages {
 
   static boolean isSharedWithSubquery(Join join) {
     return IN_SUBQUERY_TOO.of(join).isPresent();
-  }
-
-  private static Stream<AdaptiveSparkPlanExec> subqueriesOf(SparkPlan root) {
-    return Trees.nodes(root)
-        .flatMap(node -> Scala.stream(node.subqueries()))
-        .flatMap(subquery -> Trees.nodesOf(AdaptiveSparkPlanExec.class, subquery));
   }
 
   private static Stream<SparkPlan> pruningPlans(SparkPlan root) {

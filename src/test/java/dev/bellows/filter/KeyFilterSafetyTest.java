@@ -19,6 +19,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.execution.ColumnarRule;
 import org.apache.spark.sql.execution.FormattedMode$;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
@@ -66,6 +67,19 @@ class KeyFilterSafetyTest {
     assertThat(KeyTables.rowsRead(query)).isLessThan(KeyTables.ROWS / 10);
     assertThat(seen.toString().contains(MARKED_KEY)).isFalse();
     assertThat(seen.toString()).contains("PrunedIndex", "Reading File path");
+  }
+
+  @Test
+  void givesAnUnknownEngineNoFilter() {
+    SparkSession spark =
+        Sessions.bellowsBeside(
+            extensions -> extensions.injectColumnar(session -> new ColumnarRule()));
+    Dataset<Row> joined =
+        KeyTables.large(spark, "parquet").join(KeyTables.small(spark), expr("i = small_i"));
+
+    assertThat(joined.collectAsList()).hasSize(200);
+    assertThat(KeyTables.rowsRead(joined)).isEqualTo(KeyTables.ROWS);
+    assertThat(joined.queryExecution().executedPlan().toString()).doesNotContain("might_contain");
   }
 
   @Test

@@ -9,6 +9,7 @@ import dev.bellows.testing.Result;
 import dev.bellows.testing.RuleFixture;
 import dev.bellows.testing.Tables;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -55,6 +56,23 @@ class KeyRoutesTest {
               (SELECT 1 FROM large b WHERE a.l = b.l AND a.id <> b.id))
             JOIN small ON i = small_i AND small_s LIKE '%3'""");
     assertThat(Result.shuffledRows(result.frame())).isLessThan(100);
+  }
+
+  /** One copy reads the stage that the other ran, and must rank its keys alike. */
+  @Test
+  void twoCopiesTestTheirKeysInTheSameOrderAndStayShared() {
+    Result result =
+        run(
+            rule,
+            """
+            WITH hot AS (SELECT /*+ BROADCAST(small) */ DISTINCT i AS k FROM large
+              JOIN small ON l = small_l AND small_s LIKE '%3'),
+            few AS (SELECT int(id) AS p FROM range(100) WHERE id < 5),
+            totals AS (SELECT /*+ BROADCAST(hot, few) */ digit, count(*) FROM large
+              JOIN hot ON i = k JOIN few ON part = p GROUP BY digit)
+            SELECT * FROM totals UNION ALL SELECT * FROM totals""");
+    assertThat(Result.executed(result.frame(), FileSourceScanExec.class))
+        .hasSameSizeAs(Result.executed(result.stockFrame(), FileSourceScanExec.class));
   }
 
   /** The broadcast holds ten keys under one value of its own join's key. */

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.commons.collections4.CollectionUtils;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -17,6 +18,7 @@ import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.util.QueryExecutionListener;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -105,6 +107,26 @@ class CometIT {
     assertThat(week.queryExecution().executedPlan().toString())
         .containsPattern("CometFilter .*might_contain")
         .doesNotContain("0x");
+  }
+
+  /** Comet writes the first of these doubles otherwise than the JVM does. */
+  @Test
+  void keepsRowsWhoseKeyCometComputesInItsOwnWay() {
+    Shop shop = Shop.in(application.session(Application.BELLOWS, COMET));
+    Column key = expr("string(if(day % 2 = 0, 2e23, double(day)))").as("k");
+    Dataset<Row> firstDay = shop.days().where("day = 0").select(key).hint("merge");
+
+    assertThat(shop.sales().select(key).join(firstDay, "k").count()).isEqualTo(10_000);
+  }
+
+  @Test
+  void filtersAsOnSparkWhereCometIsSwitchedOff() {
+    SparkSession spark = application.session(Application.BELLOWS, COMET);
+    spark.conf().set("spark.comet.enabled", "false");
+    Dataset<Row> week = Workload.ONE_WEEK.on(Shop.in(spark));
+
+    assertThat(week.collectAsList()).hasSize(1400);
+    assertThat(week.queryExecution().executedPlan().toString()).contains("may_match");
   }
 
   /** In all the queries of a job, its write among them. */

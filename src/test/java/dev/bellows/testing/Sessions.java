@@ -1,7 +1,9 @@
 package dev.bellows.testing;
 
 import dev.bellows.BellowsExtensions;
+import java.util.function.Consumer;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.SparkSessionExtensions;
 
 /** One Spark context for all tests, with a stock side and a Bellows side that share no cache. */
 public final class Sessions {
@@ -19,6 +21,19 @@ public final class Sessions {
     SparkSession session = BELLOWS.newSession();
     session.conf().set("spark.bellows.minBytes", "0");
     return session;
+  }
+
+  /** With one more extension. */
+  public static SparkSession bellowsBeside(Consumer<SparkSessionExtensions> other) {
+    SparkSession.clearActiveSession();
+    return create(
+        builder("beside")
+            .config("spark.bellows.minBytes", "0")
+            .withExtensions(
+                extensions -> {
+                  other.accept(extensions);
+                  return new BellowsExtensions().apply(extensions);
+                }));
   }
 
   private static SparkSession.Builder builder(String side) {
