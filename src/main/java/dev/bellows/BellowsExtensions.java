@@ -71,6 +71,7 @@ public final class BellowsExtensions implements SparkSessionExtensionsProvider {
       FilterRules.inject(spark);
       // Before the join rules, which copy a shuffle's partitioning.
       spark.injectQueryStagePrepRule(s -> new Driver<>(s, new FitShufflesToInput()));
+      AggregateRules.injectBeforeJoins(spark);
       JoinRules.inject(spark);
       FilterRules.injectAfterJoins(spark);
       AggregateRules.inject(spark);

@@ -4,13 +4,8 @@ import static dev.bellows.rewrite.Outcome.applied;
 import static dev.bellows.rewrite.Outcome.declined;
 import static dev.bellows.rewrite.Outcome.skipped;
 
-import dev.bellows.catalyst.Capacity;
 import dev.bellows.catalyst.Expressions;
-import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.RowPlacement;
-import dev.bellows.catalyst.SideSize;
-import dev.bellows.catalyst.StoredFiles;
-import dev.bellows.catalyst.TableSample;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.catalyst.UserChecks;
 import dev.bellows.rewrite.Context;
@@ -18,13 +13,8 @@ import dev.bellows.rewrite.Outcome;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
-import java.util.List;
-import java.util.Locale;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
-import org.apache.spark.sql.catalyst.plans.logical.Filter;
-import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.Project;
 
 /**
  * Aggregates many rows to few before they are copied for a rollup, or shuffled for an outer join.
@@ -39,17 +29,9 @@ import org.apache.spark.sql.catalyst.plans.logical.Project;
  */
 public final class AggregateEarly extends Rewrite<LogicalPlan, Aggregate> {
   static final Reason EARLY = new Reason("rows are aggregated before they are copied or joined");
-  static final Reason MANY_GROUPS =
-      new Reason("an early aggregate might leave nearly as many rows");
-
-  /** How many rows of a task each group must stand for. */
-  private static final int MIN_ROWS_PER_GROUP = 2;
 
   /** A row that is saved is worth about this much of {@code spark.bellows.minBytes}. */
   private static final int BYTES_PER_ROW = 16;
-
-  /** A calendar's share of its own rows says little of the table that it filters. */
-  private static final double LEAST_SHARE = 0.1;
 
   public AggregateEarly() {
     super(RuleName.AggregateEarly, Aggregate.class);
@@ -58,13 +40,14 @@ public final class AggregateEarly extends Rewrite<LogicalPlan, Aggregate> {
   @Override
   protected Outcome<LogicalPlan> rewrite(Aggregate aggregate, Context<LogicalPlan> context) {
     EarlySplit split = EarlySplit.of(aggregate).orElse(null);
-    long floor = context.settings().minBytes();
-    if (split == null || Inputs.knownBytes(split.rows()) < floor) {
+    if (split == null) {
       return skipped();
     }
-    SideSize size = context.sizeOf(split.rows());
-    double rows = storedRows(split.rows()) * Math.max(LEAST_SHARE, size.share());
-    if (rows == 0 || rows * split.copiesSaved() * BYTES_PER_ROW < (double) floor) {
+    Shrinkage guess =
+        Shrinkage.of(split.rows(), Expressions.references(split.keys()), context).orElse(null);
+    if (guess == null
+        || guess.rows() * split.copiesSaved() * BYTES_PER_ROW
+            < (double) context.settings().minBytes()) {
       return skipped();
     }
     String subject = "groups by " + Expressions.columnNames(split.keys());
@@ -75,39 +58,8 @@ public final class AggregateEarly extends Rewrite<LogicalPlan, Aggregate> {
     if (UserChecks.anywhereIn(aggregate)) {
       return declined(Reason.USER_CHECK, subject);
     }
-    double groups = GroupCount.atMost(Expressions.references(split.keys()), split.rows());
-    double tasks =
-        Math.max(
-            Capacity.of(context.session().sparkContext()).cores(),
-            size.read() / (double) context.conf().filesMaxPartitionBytes());
-    if (floor > 0 && groups * MIN_ROWS_PER_GROUP * tasks > rows) {
-      return declined(MANY_GROUPS, subject);
-    }
-    return applied(
-        split::inTwoSteps,
-        EARLY,
-        subject,
-        String.format(
-            Locale.ROOT, "about %,.0f rows in at most %,.0f groups", rows, Math.min(rows, groups)));
-  }
-
-  /** Those of the longest table, or 0 unless tables are only filtered and joined. */
-  private static double storedRows(LogicalPlan rows) {
-    boolean isPlain =
-        Trees.nodes(rows)
-            .allMatch(
-                node ->
-                    node instanceof Project
-                        || node instanceof Filter
-                        || node instanceof Join
-                        || StoredFiles.relationOf(node).isPresent());
-    return isPlain
-        ? Trees.leaves(rows)
-            .mapToDouble(
-                table ->
-                    TableSample.ofSpreadFiles(table, List.of()).map(TableSample::rows).orElse(0.0))
-            .max()
-            .orElse(0)
-        : 0;
+    return guess.isWorthIt(context)
+        ? applied(split::inTwoSteps, EARLY, subject, guess.evidence())
+        : declined(Shrinkage.MANY_GROUPS, subject);
   }
 }

@@ -7,10 +7,16 @@ import org.apache.spark.sql.SparkSessionExtensions;
 public final class AggregateRules {
   private AggregateRules() {}
 
+  /** With the shuffles in place, and before any is held back. */
+  public static void injectBeforeJoins(SparkSessionExtensions spark) {
+    spark.injectQueryStagePrepRule(s -> new Driver<>(s, new DropRepeatedKeys()));
+  }
+
   public static void inject(SparkSessionExtensions spark) {
     // Once, after Spark's operator rules.
     spark.injectPreCBORule(s -> new Driver<>(s, new ShareRepeatedAggregate()));
     spark.injectPreCBORule(s -> new Driver<>(s, new AggregateEarly()));
+    spark.injectPreCBORule(s -> new Driver<>(s, new MergeRepeatedTotals()));
     // In adaptive execution, once a source has had the chance to compute an aggregate itself.
     spark.injectQueryPostPlannerStrategyRule(s -> new Driver<>(s, new SumDecimalsAsLongs()));
   }

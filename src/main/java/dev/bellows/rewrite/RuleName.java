@@ -23,6 +23,8 @@ public enum RuleName {
   SumDecimalsAsLongs(Group.AGGREGATE),
   AggregateEarly(Group.AGGREGATE),
   ShareRepeatedAggregate(Group.AGGREGATE),
+  MergeRepeatedTotals(Group.AGGREGATE),
+  DropRepeatedKeys(Group.AGGREGATE),
   FitShufflesToInput(Group.SHUFFLE),
   FinishInOneTask(Group.SHUFFLE),
   ClusterPartitionedWrite(Group.WRITE),

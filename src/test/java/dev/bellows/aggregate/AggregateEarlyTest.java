@@ -1,7 +1,6 @@
 package dev.bellows.aggregate;
 
-import static dev.bellows.testing.Tables.customers;
-import static dev.bellows.testing.Tables.sales;
+import static dev.bellows.aggregate.Queries.query;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bellows.rewrite.Reason;
@@ -21,14 +20,6 @@ class AggregateEarlyTest {
       RuleFixture.of(RuleName.AggregateEarly)
           .with("spark.sql.autoBroadcastJoinThreshold", "-1")
           .with("spark.bellows.minBytes", "1k");
-
-  private static RuleFixture.Program query(String sql) {
-    return spark -> {
-      sales(spark).createOrReplaceTempView("sales");
-      customers(spark).createOrReplaceTempView("customers");
-      return spark.sql(sql);
-    };
-  }
 
   /** Some customers occur twice, and one matches nothing. */
   @Test
@@ -58,7 +49,7 @@ class AggregateEarlyTest {
   @Test
   void declinesWhereEachRowMayBeAGroup() {
     rule.on(query("SELECT count(*) FROM sales GROUP BY ROLLUP (shop, id)"))
-        .declines(AggregateEarly.MANY_GROUPS);
+        .declines(Shrinkage.MANY_GROUPS);
   }
 
   /** The division would fail on a customer that matches nothing. */

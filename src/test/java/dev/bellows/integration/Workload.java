@@ -154,6 +154,21 @@ enum Workload {
           .join(shop.customers(), "customer");
     }
   },
+  TWO_TOTALS("MergeRepeatedTotals") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      return shop.sales()
+          .where("shop < 3")
+          .agg(sum("amount").as("first"))
+          .crossJoin(shop.sales().where("shop > 1").agg(sum("amount").as("second")));
+    }
+  },
+  VISITORS("DropRepeatedKeys") {
+    @Override
+    Dataset<Row> on(Shop shop) {
+      return shop.customers().hint("merge").join(shop.visits(), "customer", "left_anti");
+    }
+  },
   RANGE_JOIN("InferJoinBounds") {
     @Override
     Dataset<Row> on(Shop shop) {

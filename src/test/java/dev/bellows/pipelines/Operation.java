@@ -212,6 +212,21 @@ enum Operation {
           inputs);
     }
   },
+  /** Totals of one input under two filters, joined or as subqueries. */
+  FILTERED_TOTALS(1, 2) {
+    @Override
+    Dataset<Row> apply(SparkSession spark, Dice dice, List<Dataset<Row>> inputs) {
+      String total =
+          "(SELECT bigint(%s) AS n FROM a WHERE g >= 0 AND k < v AND (%%s))"
+              .formatted(dice.oneOf("count(*)", "count(s)", "sum(v)", "max(k)", "avg(g) * 8"));
+      return sql(
+          dice.oneOf(
+                  "SELECT x.n AS k, 1 AS g, 'd' AS s, y.n AS v FROM %s x, %s y",
+                  "SELECT %s AS k, 1 AS g, 'd' AS s, %s AS v")
+              .formatted(total.formatted(predicate(dice)), total.formatted(predicate(dice))),
+          inputs);
+    }
+  },
   WINDOW(1, 2) {
     @Override
     Dataset<Row> apply(SparkSession spark, Dice dice, List<Dataset<Row>> inputs) {
