@@ -24,11 +24,16 @@ import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.LeftExistence;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.ReturnAnswer;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.SparkStrategy;
 import org.apache.spark.sql.execution.aggregate.HashAggregateExec;
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
 import org.apache.spark.sql.execution.joins.ShuffledJoin;
 import scala.Option;
+import scala.collection.immutable.Seq;
 
 /**
  * Drops the repeated rows of a subquery within each task, before they are shuffled and sorted for a
@@ -104,6 +109,26 @@ public final class DropRepeatedKeys extends Rewrite<SparkPlan, SparkPlan> {
         && Scala.stream(join.expressions()).allMatch(SafeExpressions::neverFails)
         && Scala.stream(join.right().output())
             .allMatch(column -> SafeExpressions.equalMeansIdentical(column.dataType()));
+  }
+
+  /**
+   * A subquery shares stages with the main plan, and prunes its partitions, only while their joins
+   * are alike. Each is adapted out of sight of the other, so all are marked before the first is.
+   */
+  static final class LeaveSubqueries extends SparkStrategy {
+    @Override
+    public Seq<SparkPlan> apply(LogicalPlan query) {
+      if (query instanceof ReturnAnswer
+          && query.containsPattern(TreePattern.PLAN_EXPRESSION())
+          && Scala.stream(query.subqueriesAll())
+              .flatMap(subquery -> Trees.nodesOf(Join.class, subquery))
+              .anyMatch(join -> LeftExistence.unapply(join.joinType()).isDefined())) {
+        Trees.withSubqueries(query)
+            .filter(Join.class::isInstance)
+            .forEach(join -> FIRST_GUESS.set(join, Optional.empty()));
+      }
+      return Scala.seq(List.of());
+    }
   }
 
   /** Only the first half of an aggregate, which needs no shuffle of its own. */

@@ -6,6 +6,7 @@ import static java.util.function.Predicate.not;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
+import dev.bellows.catalyst.Copies;
 import dev.bellows.catalyst.Expressions;
 import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Scala;
@@ -31,7 +32,6 @@ import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
 import org.apache.spark.sql.catalyst.plans.Cross$;
 import org.apache.spark.sql.catalyst.plans.InnerLike;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
-import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.JoinHint;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -41,7 +41,7 @@ import scala.Option;
 
 /**
  * Computes in one pass the totals that a query takes of the same tables under different filters,
- * whether they are cross-joined or are the scalar subqueries of one operator.
+ * whether they are cross-joined or are the scalar subqueries of one projection.
  *
  * <pre>
  * Join(Aggregate(sum(v), Filter(a, t)), Aggregate(sum(v), Filter(b, t)))
@@ -58,13 +58,17 @@ public final class MergeRepeatedTotals extends Rewrite<LogicalPlan, LogicalPlan>
   /** Comparing filters takes time with the square of their number. */
   private static final int MAX_TOTALS = 64;
 
+  /** The position of {@code exprId}, in a constructor that differs by Spark line. */
+  private static final int SUBQUERY_ID = 2;
+
   public MergeRepeatedTotals() {
     super(RuleName.MergeRepeatedTotals, LogicalPlan.class);
   }
 
   @Override
   protected Outcome<LogicalPlan> rewrite(LogicalPlan node, Context<LogicalPlan> context) {
-    List<LogicalPlan> plans = isCrossJoin(node) ? crossJoined(node) : subqueriesOf(node);
+    List<LogicalPlan> plans =
+        isCrossJoin(node) ? crossJoined(node) : subqueriesOf(node, context.root());
     if (plans.size() < 2
         || plans.size() > MAX_TOTALS
         || (isCrossJoin(node) && !plans.stream().allMatch(MergeRepeatedTotals::isOneRow))) {
@@ -110,16 +114,21 @@ public final class MergeRepeatedTotals extends Rewrite<LogicalPlan, LogicalPlan>
         .toList();
   }
 
-  private static List<LogicalPlan> subqueriesOf(LogicalPlan node) {
-    if (!(node instanceof Project || node instanceof Filter)
+  /**
+   * Not those of a filter, which a reader may use. Nor where other operators have subqueries, since
+   * Spark may share these with them.
+   */
+  private static List<LogicalPlan> subqueriesOf(LogicalPlan node, LogicalPlan root) {
+    if (!(node instanceof Project)
         || !node.containsPattern(TreePattern.SCALAR_SUBQUERY())
-        || scalarSubqueries(node).anyMatch(ScalarSubquery::isCorrelated)) {
+        || scalarSubqueries(node).anyMatch(ScalarSubquery::isCorrelated)
+        || Trees.nodes(root)
+            .anyMatch(other -> other != node && scalarSubqueries(other).findAny().isPresent())) {
       return List.of();
     }
     List<LogicalPlan> plans = scalarSubqueries(node).map(ScalarSubquery::plan).distinct().toList();
     // Results are told apart by their ids, which two uses of one view may share.
-    return plans.stream().map(plan -> plan.output().head().exprId()).distinct().count()
-            == plans.size()
+    return plans.stream().map(MergeRepeatedTotals::resultOf).distinct().count() == plans.size()
         ? plans
         : List.of();
   }
@@ -132,15 +141,12 @@ public final class MergeRepeatedTotals extends Rewrite<LogicalPlan, LogicalPlan>
 
   private static LogicalPlan joined(
       LogicalPlan join, List<LogicalPlan> sides, List<OnePass> passes) {
-    List<LogicalPlan> merged = passes.stream().map(OnePass::plan).toList();
+
     Stream<LogicalPlan> others =
-        sides.stream()
-            .filter(
-                side ->
-                    merged.stream().noneMatch(all -> side.outputSet().subsetOf(all.outputSet())));
+        sides.stream().filter(side -> passes.stream().noneMatch(pass -> pass.takesIn(side)));
     return new Project(
         Scala.seq(Scala.<NamedExpression>list(join.output())),
-        Stream.concat(merged.stream(), others)
+        Stream.concat(passes.stream().map(OnePass::plan), others)
             .reduce(
                 (left, right) ->
                     new Join(left, right, Cross$.MODULE$, Option.empty(), JoinHint.NONE()))
@@ -154,12 +160,13 @@ public final class MergeRepeatedTotals extends Rewrite<LogicalPlan, LogicalPlan>
       LogicalPlan all = pass.plan();
       List<Attribute> results = Scala.list(all.output());
       Alias row = Expressions.named(CreateStruct.create(Scala.seq(results)), "totals");
-      ScalarSubquery shared =
+      Expression model =
           scalarSubqueries(node)
-              .filter(subquery -> all.outputSet().contains(resultOf(subquery)))
               .findFirst()
               .orElseThrow()
               .withNewPlan(new Project(Scala.seqOf(row), all));
+      // Adaptive execution finds a subquery's plan by its id.
+      Expression shared = Copies.with(model, SUBQUERY_ID, NamedExpression.newExprId());
       for (int i = 0; i < results.size(); i++) {
         fields.put(results.get(i).exprId(), new GetStructField(shared, i, Option.empty()));
       }
@@ -168,11 +175,11 @@ public final class MergeRepeatedTotals extends Rewrite<LogicalPlan, LogicalPlan>
         Scala.everywhere(
             value ->
                 value instanceof ScalarSubquery subquery
-                    ? fields.getOrDefault(resultOf(subquery).exprId(), value)
+                    ? fields.getOrDefault(resultOf(subquery.plan()), value)
                     : value));
   }
 
-  private static Attribute resultOf(ScalarSubquery subquery) {
-    return subquery.plan().output().head();
+  private static ExprId resultOf(LogicalPlan subquery) {
+    return subquery.output().head().exprId();
   }
 }

@@ -57,8 +57,15 @@ record OnePass(List<Total> totals, int table) {
             .filter(pass -> pass.byFilter().size() > 1)
             .toList();
     return differing.size() == 1
-        ? Optional.of(differing.get(0)).filter(OnePass::pays)
+            && differing.get(0).pays()
+            && alike.stream().map(total -> StoredFiles.listingsOf(total.joins())).distinct().count()
+                == 1
+        ? Optional.of(differing.get(0))
         : Optional.empty();
+  }
+
+  boolean takesIn(LogicalPlan plan) {
+    return totals.stream().anyMatch(total -> (LogicalPlan) total.aggregate() == plan);
   }
 
   /** One row, with the results of each total in turn. */
@@ -69,8 +76,8 @@ record OnePass(List<Total> totals, int table) {
       Alias flag =
           flags.computeIfAbsent(
               filterOf(total), first -> Expressions.named(ownTest(total), "wanted"));
-      Scala.stream(total.aggregate().aggregateExpressions())
-          .map(result -> (NamedExpression) onlyWhere(flag.toAttribute(), (Expression) result))
+      total.results().stream()
+          .map(result -> (NamedExpression) onlyWhere(flag.toAttribute(), result))
           .forEach(results::add);
     }
     Total first = totals.get(0);
@@ -115,10 +122,7 @@ record OnePass(List<Total> totals, int table) {
   private Set<ExprId> columnsFor(List<Total> group) {
     return group.stream()
         .flatMap(
-            total ->
-                Stream.concat(
-                    Scala.stream(total.aggregate().expressions()),
-                    total.filters().get(table).stream()))
+            total -> Stream.concat(total.results().stream(), total.filters().get(table).stream()))
         .flatMap(value -> Trees.nodesOf(Attribute.class, value))
         .map(Attribute::exprId)
         .collect(toSet());

@@ -8,6 +8,7 @@ import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Repeatable;
 import dev.bellows.catalyst.SafeExpressions;
 import dev.bellows.catalyst.Scala;
+import dev.bellows.catalyst.StoredFiles;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.catalyst.UserChecks;
 import dev.bellows.rewrite.Context;
@@ -175,7 +176,8 @@ public final class ShareRepeatedAggregate extends Rewrite<LogicalPlan, Aggregate
   private static boolean hasCopy(Aggregate aggregate, List<Aggregate> others) {
     return others.stream()
         .filter(other -> other.child().sameResult(aggregate.child()))
-        .anyMatch(other -> shuffledValues(other).equals(shuffledValues(aggregate)));
+        .filter(other -> shuffledValues(other).equals(shuffledValues(aggregate)))
+        .anyMatch(other -> StoredFiles.listingsOf(other).equals(StoredFiles.listingsOf(aggregate)));
   }
 
   /** A subquery has been through Spark's later rule for decimals already. */

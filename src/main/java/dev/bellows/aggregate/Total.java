@@ -36,12 +36,14 @@ import org.apache.spark.sql.catalyst.trees.TreePattern;
 /**
  * An aggregate without groups, over filtered tables and inner joins.
  *
+ * @param results what it computes
  * @param joins its input, without projections and filters
  * @param tables the leaves of that, from the left
  * @param filters the conjuncts on each table
  */
 record Total(
     Aggregate aggregate,
+    List<Expression> results,
     LogicalPlan joins,
     List<LogicalPlan> tables,
     List<List<Expression>> filters) {
@@ -59,7 +61,8 @@ record Total(
     List<LogicalPlan> tables = new ArrayList<>();
     List<List<Expression>> filters = new ArrayList<>();
     LogicalPlan joins = bare(aggregate.child(), tables, filters);
-    return Optional.of(new Total(aggregate, joins, tables, filters));
+    return Optional.of(
+        new Total(aggregate, Scala.list(aggregate.expressions()), joins, tables, filters));
   }
 
   /** The same total in the columns of another, whose joins give the same result. */
@@ -70,7 +73,8 @@ record Total(
     }
     UnaryOperator<Expression> renamed = value -> Expressions.substituted(value, columns);
     return new Total(
-        (Aggregate) aggregate.mapExpressions(renamed::apply),
+        aggregate,
+        results.stream().map(renamed).toList(),
         other.joins,
         other.tables,
         filters.stream().map(conjuncts -> conjuncts.stream().map(renamed).toList()).toList());

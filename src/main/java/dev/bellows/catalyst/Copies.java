@@ -1,16 +1,16 @@
 package dev.bellows.catalyst;
 
 import java.util.stream.IntStream;
-import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.catalyst.trees.TreeNode;
 
-/** Copies operators whose constructors differ by Spark line. */
+/** Copies operators and expressions whose constructors differ by Spark line. */
 public final class Copies {
   private Copies() {}
 
-  public static SparkPlan with(SparkPlan operator, int position, Object argument) {
+  public static <T extends TreeNode<T>> T with(T node, int position, Object argument) {
     Object[] arguments =
-        IntStream.range(0, operator.productArity()).mapToObj(operator::productElement).toArray();
+        IntStream.range(0, node.productArity()).mapToObj(node::productElement).toArray();
     arguments[position] = argument;
-    return operator.makeCopy(arguments);
+    return node.makeCopy(arguments);
   }
 }

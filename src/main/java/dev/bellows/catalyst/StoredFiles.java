@@ -45,6 +45,22 @@ public final class StoredFiles {
                     .toList());
   }
 
+  /**
+   * Equal for plans that read the same files. To Spark, two listings of one folder are the same
+   * table, even if it changed between them.
+   */
+  public static List<List<String>> listingsOf(LogicalPlan plan) {
+    return Trees.leaves(plan)
+        .flatMap(table -> of(table).stream())
+        .map(
+            files ->
+                files.stream()
+                    .map(file -> file.getPath() + " " + file.getModificationTime())
+                    .sorted()
+                    .toList())
+        .toList();
+  }
+
   /** Other indexes, such as Delta's, may run a job to list their files. */
   public static Optional<HadoopFsRelation> relationOf(LogicalPlan scan) {
     return Inputs.files(scan instanceof Filter filter ? filter.child() : scan)

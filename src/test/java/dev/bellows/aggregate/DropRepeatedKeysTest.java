@@ -4,8 +4,11 @@ import static dev.bellows.aggregate.Queries.query;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bellows.rewrite.RuleName;
+import dev.bellows.testing.Folders;
 import dev.bellows.testing.Result;
 import dev.bellows.testing.RuleFixture;
+import dev.bellows.testing.Sessions;
+import dev.bellows.testing.Tables;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -50,9 +53,30 @@ class DropRepeatedKeysTest {
         .declines(DropRepeatedKeys.SHARED);
   }
 
+  @Test
+  void keepsDynamicPartitionPruning() {
+    String path = Folders.fresh("byShop").toString();
+    Tables.sales(Sessions.stock()).limit(70).write().partitionBy("shop").parquet(path);
+    Result result =
+        rule.with("spark.sql.autoBroadcastJoinThreshold", "2k")
+            .with("spark.bellows.excludedRules", "filter,join")
+            .on(
+                query(
+                    """
+                    SELECT /*+ BROADCAST(c) */ count(*) FROM parquet.`%s` f
+                    JOIN (SELECT customer FROM customers WHERE city = 'city1' AND %s) c
+                    ON f.shop = c.customer"""
+                        .formatted(path, BUYERS)))
+            .doesNotApply();
+
+    assertThat(result.frame().queryExecution().executedPlan().toString())
+        .contains("SubqueryBroadcast");
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {
+        "SELECT (SELECT count(*) FROM customers WHERE " + BUYERS + ")",
         "SELECT monotonically_increasing_id() < 0 FROM customers WHERE " + BUYERS,
         "SELECT * FROM customers WHERE assert_true(city > 'a') IS NULL AND " + BUYERS,
         "SELECT * FROM customers c LEFT SEMI JOIN sales ON c.customer = shop AND c.customer / (quarter + 1) > 1",

@@ -17,6 +17,7 @@ import org.apache.spark.sql.execution.SubqueryExec;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class MergeRepeatedTotalsTest {
   private static final String JOINED = "FROM sales JOIN customers USING (customer) WHERE";
@@ -93,6 +94,41 @@ class MergeRepeatedTotalsTest {
             crossJoined(
                 "SELECT " + first.replace("JOINED", JOINED),
                 "SELECT " + second.replace("JOINED", JOINED)))
+        .doesNotApply();
+  }
+
+  /** Spark copies a subquery, id and all, into a pushed filter and into each use of a CTE. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"SELECT * FROM s WHERE id = a", "SELECT a, b FROM s UNION ALL SELECT a, c FROM s"})
+  void leavesSubqueriesThatOtherOperatorsShare(String use) {
+    String totals =
+        """
+        WITH s AS (SELECT id, (SELECT min(id) FROM sales WHERE shop = 1) AS a,
+          (SELECT min(id) FROM sales WHERE shop = 2) AS b,
+          (SELECT min(id) FROM sales WHERE shop = 3) AS c FROM range(3))
+        """;
+    rule.on(query(totals + use)).doesNotApply();
+  }
+
+  @Test
+  void keepsTheCheckOfASideThatIsNotRead() {
+    rule.onFailing(
+        "",
+        query(
+            """
+            SELECT a, b FROM (SELECT count(*) AS a FROM sales WHERE shop = 1),
+              (SELECT count(*) AS b FROM sales WHERE shop = 2),
+              (SELECT count(*) FROM range(9) WHERE assert_true(id < 5) IS NULL)"""));
+  }
+
+  @Test
+  void keepsTwoListingsOfAFolderApart() {
+    rule.on(
+            Queries.beforeAndAfterAnAppend(
+                """
+                SELECT * FROM (SELECT count(*) FROM old WHERE k = 0),
+                  (SELECT count(*) FROM new WHERE k = 1)"""))
         .doesNotApply();
   }
 

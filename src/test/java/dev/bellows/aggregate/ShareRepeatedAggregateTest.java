@@ -66,4 +66,14 @@ class ShareRepeatedAggregateTest {
     rule.on(query("count(*)", "SELECT * FROM customers JOIN totals ON customer = buyer"))
         .doesNotApply();
   }
+
+  @Test
+  void keepsTwoListingsOfAFolderApart() {
+    rule.on(
+            Queries.beforeAndAfterAnAppend(
+                """
+                SELECT n, (SELECT sum(n) FROM (SELECT k, count(*) AS n FROM new GROUP BY k))
+                FROM (SELECT k, count(*) AS n FROM old GROUP BY k) JOIN range(2) ON k = id"""))
+        .doesNotApply();
+  }
 }
