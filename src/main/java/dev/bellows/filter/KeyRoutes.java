@@ -176,7 +176,7 @@ record KeyRoutes(
     return isAggregated ? size.likely() : size.read();
   }
 
-  private SideSize sizeOf(SparkPlan rows) {
+  SideSize sizeOf(SparkPlan rows) {
     return Links.plan(rows).map(context::sizeOf).orElse(SideSize.UNKNOWN);
   }
 

@@ -32,6 +32,9 @@ import org.apache.spark.sql.types.IntegralType;
 final class NativeMatch implements KeyTest {
   private static final String SUBQUERY = "joinKeys";
 
+  /** Every row of a scan is tested, which does not pay if fewer than this share would be moved. */
+  private static final double LEAST_MOVED = 1.0 / 32;
+
   /**
    * The engine probes a join as quickly as it tests a key. The test never rests, and footers can
    * tell only of whole numbers that it would drop nothing.
@@ -39,7 +42,10 @@ final class NativeMatch implements KeyTest {
   @Override
   public boolean dropsRows(Landing landing, KeyRoutes routes) {
     Expression key = landing.value();
-    return !landing.exchanges().isEmpty()
+    return landing
+            .nextExchange()
+            .filter(rows -> routes.sizeOf(rows).share() >= LEAST_MOVED)
+            .isPresent()
         && isSameOnAnyEngine(key)
         && landing.key().bounds().exactValue().filter(NativeMatch::isSameOnAnyEngine).isPresent()
         && ((key instanceof Attribute && key.dataType() instanceof IntegralType)
