@@ -47,7 +47,7 @@ class RandomPipelinesTest {
   @Test
   void shrinksToTheOperationAtFault() {
     Pipeline pipeline = Pipeline.random(new Dice(1), 30);
-    Pipeline smallest = shrunk(pipeline, part -> part.toString().contains("JOIN"));
+    Pipeline smallest = shrunk(pipeline, part -> part.toString().matches(".*\\bJOIN:.*"));
     assertThat(smallest.toString()).matches("JOIN:\\d+\\(TABLE:\\d+\\(\\), TABLE:\\d+\\(\\)\\)");
   }
 
