@@ -4,7 +4,6 @@ import dev.bellows.BellowsExtensions;
 import dev.bellows.benchmarks.jobs.Job;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
@@ -19,13 +18,17 @@ import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import org.apache.spark.sql.execution.datasources.DataSource;
 import org.apache.spark.util.Utils;
 
-/** Embedded Spark with two sessions on one context: one without Bellows and one with it. */
+/**
+ * Embedded Spark with a session for each arm, on one context. Spark 4 keeps generated code by
+ * session, so arms that shared one would warm each other up.
+ */
 public final class Testbed implements AutoCloseable {
   /** Spark deletes this folder when the JVM exits. */
   private final Path scratch =
       Utils.createTempDir(System.getProperty("java.io.tmpdir"), "bellows").toPath();
 
   private final SparkSession stock = newSession().getOrCreate();
+  private final SparkSession byHand = newSession().getOrCreate();
   private final SparkSession bellows =
       newSession().withExtensions(new BellowsExtensions()).getOrCreate();
 
@@ -36,14 +39,18 @@ public final class Testbed implements AutoCloseable {
 
   /** The arm's session, made the active one because Catalyst reads settings from there. */
   public SparkSession session(Arm arm) {
-    SparkSession session = arm == Arm.BELLOWS ? bellows : stock;
+    SparkSession session = switch (arm) {
+          case STOCK -> stock;
+          case BY_HAND -> byHand;
+          case BELLOWS -> bellows;
+        };
     SparkSession.setActiveSession(session);
     return session;
   }
 
   /** Gives a table the same name in both sessions. */
   public void register(String name, Function<SparkSession, Dataset<Row>> table) {
-    for (Arm arm : List.of(Arm.STOCK, Arm.BELLOWS)) {
+    for (Arm arm : Arm.values()) {
       table.apply(session(arm)).createOrReplaceTempView(QuotingUtils.quoteIfNeeded(name));
     }
   }
