@@ -39,7 +39,8 @@ public final class Testbed implements AutoCloseable {
 
   /** The arm's session, made the active one because Catalyst reads settings from there. */
   public SparkSession session(Arm arm) {
-    SparkSession session = switch (arm) {
+    SparkSession session =
+        switch (arm) {
           case STOCK -> stock;
           case BY_HAND -> byHand;
           case BELLOWS -> bellows;
