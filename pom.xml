@@ -217,6 +217,9 @@
           </environmentVariables>
           <systemPropertyVariables>
             <spark.testing>true</spark.testing>
+            <!-- Tests open a session each, and Spark 4 would compile the same code for every one. -->
+            <spark.sql.artifact.isolation.enabled>false</spark.sql.artifact.isolation.enabled>
+            <spark.sql.codegen.cache.maxEntries>2000</spark.sql.codegen.cache.maxEntries>
           </systemPropertyVariables>
         </configuration>
       </plugin>

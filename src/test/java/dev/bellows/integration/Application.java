@@ -1,7 +1,7 @@
 package dev.bellows.integration;
 
 import dev.bellows.testing.Folders;
-import dev.bellows.write.QuickLocalFiles;
+import dev.bellows.testing.QuickLocalFiles;
 import java.util.Map;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;

@@ -24,7 +24,8 @@ public final class FaultyBellows extends URLClassLoader {
           "MergeSteps.merged",
           "StopFilterExplosion.hasWork",
           "BoundCopyConstraints.hasWork",
-          "PlanProjectionsOneByOne.candidates");
+          "PlanProjectionsOneByOne.candidates",
+          "DropRepeatedKeys$LeaveSubqueries.mark");
 
   private static final String EVERY_RULE = "Rewrite.applyTo";
 

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.bellows.rewrite.RuleName;
 import dev.bellows.testing.RuleFixture;
 import dev.bellows.testing.Sessions;
-import dev.bellows.write.QuickLocalFiles;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -92,8 +91,6 @@ class RandomPipelinesTest {
             "spark.sql.shuffle.partitions", dice.below(12) == 0 ? RuleFixture.UNSET : "2",
             "spark.sql.codegen.wholeStage", String.valueOf(compiled),
             "spark.sql.codegen.factoryMode", compiled ? "FALLBACK" : "NO_CODEGEN",
-            "fs.file.impl", QuickLocalFiles.class.getName(),
-            "fs.file.impl.disable.cache", "true",
             "spark.bellows.minBytes", dice.oneOf("0", "0", "0", "2k"),
             "spark.bellows.maxBroadcastSize", dice.oneOf("auto", "auto", "auto", "4k")));
   }

@@ -41,6 +41,7 @@ public final class Sessions {
         .master("local[2]")
         .config("spark.ui.enabled", "false")
         .config("spark.driver.host", "127.0.0.1")
+        .config("spark.hadoop.fs.file.impl", QuickLocalFiles.class.getName())
         .config("spark.sql.shuffle.partitions", "4")
         // Under spark.testing this would differ from production, and keep chains from folding.
         .config("spark.sql.analyzer.singlePassResolver.dualRunWithLegacy", "false")

@@ -5,10 +5,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
 
 /** Small Parquet tables, each written once by stock Spark. */
 public final class Tables {
-  private static final Map<String, String> PATHS = new ConcurrentHashMap<>();
+  /** With its schema, which Spark would run a job to infer at every read. */
+  private record Stored(String path, StructType schema) {}
+
+  private static final Map<String, Stored> WRITTEN = new ConcurrentHashMap<>();
 
   private Tables() {}
 
@@ -33,7 +37,8 @@ public final class Tables {
   }
 
   public static Dataset<Row> parquet(SparkSession spark, String query) {
-    return spark.read().parquet(PATHS.computeIfAbsent(query, Tables::write));
+    Stored table = WRITTEN.computeIfAbsent(query, Tables::write);
+    return spark.read().schema(table.schema()).parquet(table.path());
   }
 
   /** The same rows behind an RDD, where Spark cannot see their size or order. */
@@ -41,9 +46,10 @@ public final class Tables {
     return rows.sparkSession().createDataFrame(rows.javaRDD(), rows.schema());
   }
 
-  private static String write(String query) {
+  private static Stored write(String query) {
     String path = Folders.fresh("table").toString();
-    Sessions.stock().sql(query).write().parquet(path);
-    return path;
+    SparkSession stock = Sessions.stock();
+    stock.sql(query).write().parquet(path);
+    return new Stored(path, stock.read().parquet(path).schema());
   }
 }

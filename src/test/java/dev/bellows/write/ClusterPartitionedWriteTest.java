@@ -37,10 +37,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ClusterPartitionedWriteTest {
   private static final int SHOPS = 7;
 
-  private final RuleFixture rule =
-      RuleFixture.of(RuleName.ClusterPartitionedWrite)
-          .with("fs.file.impl", QuickLocalFiles.class.getName())
-          .with("fs.file.impl.disable.cache", "true");
+  private final RuleFixture rule = RuleFixture.of(RuleName.ClusterPartitionedWrite);
 
   private final RuleFixture shuffling =
       rule.with("spark.sql.autoBroadcastJoinThreshold", "-1")

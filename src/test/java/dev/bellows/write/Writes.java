@@ -34,11 +34,7 @@ record Writes(Result result, Path stock, Path bellows) {
   static final int SPLITS = 24;
 
   /** They make a task of each input file. */
-  static final Map<String, String> SETTINGS =
-      Map.of(
-          "fs.file.impl", QuickLocalFiles.class.getName(),
-          "fs.file.impl.disable.cache", "true",
-          "spark.sql.files.maxPartitionBytes", "4m");
+  static final Map<String, String> SETTINGS = Map.of("spark.sql.files.maxPartitionBytes", "4m");
 
   static RuleFixture fixture(RuleName rule) {
     RuleFixture fixture = RuleFixture.of(rule);

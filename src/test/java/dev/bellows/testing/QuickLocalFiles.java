@@ -1,4 +1,4 @@
-package dev.bellows.write;
+package dev.bellows.testing;
 
 import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
