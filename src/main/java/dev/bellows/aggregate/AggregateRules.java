@@ -9,7 +9,7 @@ public final class AggregateRules {
 
   /** With the shuffles in place, and before any is held back. */
   public static void injectBeforeJoins(SparkSessionExtensions spark) {
-    spark.injectPlannerStrategy(s -> new DropRepeatedKeys.LeaveSubqueries());
+    spark.injectPlannerStrategy(DropRepeatedKeys.LeaveSubqueries::new);
     spark.injectQueryStagePrepRule(s -> new Driver<>(s, new DropRepeatedKeys()));
   }
 

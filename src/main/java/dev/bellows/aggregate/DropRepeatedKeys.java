@@ -15,12 +15,15 @@ import dev.bellows.catalyst.Tag;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.catalyst.UserChecks;
 import dev.bellows.rewrite.Context;
+import dev.bellows.rewrite.Fallback;
 import dev.bellows.rewrite.Outcome;
 import dev.bellows.rewrite.Reason;
 import dev.bellows.rewrite.Rewrite;
 import dev.bellows.rewrite.RuleName;
+import dev.bellows.rewrite.Settings;
 import java.util.List;
 import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.LeftExistence;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
@@ -64,10 +67,8 @@ public final class DropRepeatedKeys extends Rewrite<SparkPlan, SparkPlan> {
     if (join == null || !asksOnlyForAMatch(join)) {
       return skipped();
     }
-    SparkPlan side = node.children().last();
-    if (!((Links.isAddedSort(side) ? side.children().head() : side)
-            instanceof ShuffleExchangeExec shuffle)
-        || !Links.isAddedBySpark(shuffle)) {
+    if (!(Links.unstartedShuffle(node.children().last()).orElse(null)
+        instanceof ShuffleExchangeExec shuffle)) {
       return skipped();
     }
     Optional<Shrinkage> guess =
@@ -116,10 +117,24 @@ public final class DropRepeatedKeys extends Rewrite<SparkPlan, SparkPlan> {
    * are alike. Each is adapted out of sight of the other, so all are marked before the first is.
    */
   static final class LeaveSubqueries extends SparkStrategy {
+    private final SparkSession session;
+
+    LeaveSubqueries(SparkSession session) {
+      this.session = session;
+    }
+
     @Override
-    public Seq<SparkPlan> apply(LogicalPlan query) {
-      if (query instanceof ReturnAnswer
-          && query.containsPattern(TreePattern.PLAN_EXPRESSION())
+    public Seq<SparkPlan> apply(LogicalPlan plan) {
+      return Scala.seq(
+          plan instanceof ReturnAnswer
+              ? new Fallback(session, RuleName.DropRepeatedKeys).attempt(() -> mark(plan), List::of)
+              : List.<SparkPlan>of());
+    }
+
+    /** It offers no plan, so Spark's own strategies go on. */
+    private List<SparkPlan> mark(LogicalPlan query) {
+      if (query.containsPattern(TreePattern.PLAN_EXPRESSION())
+          && Settings.of(session).isOn(RuleName.DropRepeatedKeys)
           && Scala.stream(query.subqueriesAll())
               .flatMap(subquery -> Trees.nodesOf(Join.class, subquery))
               .anyMatch(join -> LeftExistence.unapply(join.joinType()).isDefined())) {
@@ -127,7 +142,7 @@ public final class DropRepeatedKeys extends Rewrite<SparkPlan, SparkPlan> {
             .filter(Join.class::isInstance)
             .forEach(join -> FIRST_GUESS.set(join, Optional.empty()));
       }
-      return Scala.seq(List.of());
+      return List.of();
     }
   }
 

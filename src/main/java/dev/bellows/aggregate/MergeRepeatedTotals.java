@@ -31,7 +31,6 @@ import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
 import org.apache.spark.sql.catalyst.plans.Cross$;
 import org.apache.spark.sql.catalyst.plans.InnerLike;
-import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.JoinHint;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -71,7 +70,7 @@ public final class MergeRepeatedTotals extends Rewrite<LogicalPlan, LogicalPlan>
         isCrossJoin(node) ? crossJoined(node) : subqueriesOf(node, context.root());
     if (plans.size() < 2
         || plans.size() > MAX_TOTALS
-        || (isCrossJoin(node) && !plans.stream().allMatch(MergeRepeatedTotals::isOneRow))) {
+        || (isCrossJoin(node) && !plans.stream().allMatch(Total::isOneRow))) {
       return skipped();
     }
     List<OnePass> passes =
@@ -101,10 +100,6 @@ public final class MergeRepeatedTotals extends Rewrite<LogicalPlan, LogicalPlan>
         && join.joinType() instanceof InnerLike
         && join.condition().isEmpty()
         && join.hint().equals(JoinHint.NONE());
-  }
-
-  private static boolean isOneRow(LogicalPlan plan) {
-    return plan instanceof Aggregate total && total.groupingExpressions().isEmpty();
   }
 
   private static List<LogicalPlan> crossJoined(LogicalPlan node) {

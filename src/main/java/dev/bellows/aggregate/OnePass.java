@@ -58,8 +58,8 @@ record OnePass(List<Total> totals, int table) {
             .toList();
     return differing.size() == 1
             && differing.get(0).pays()
-            && alike.stream().map(total -> StoredFiles.listingsOf(total.joins())).distinct().count()
-                == 1
+            && alike.stream()
+                .allMatch(total -> StoredFiles.areSame(total.joins(), alike.get(0).joins()))
         ? Optional.of(differing.get(0))
         : Optional.empty();
   }

@@ -177,7 +177,7 @@ public final class ShareRepeatedAggregate extends Rewrite<LogicalPlan, Aggregate
     return others.stream()
         .filter(other -> other.child().sameResult(aggregate.child()))
         .filter(other -> shuffledValues(other).equals(shuffledValues(aggregate)))
-        .anyMatch(other -> StoredFiles.listingsOf(other).equals(StoredFiles.listingsOf(aggregate)));
+        .anyMatch(other -> StoredFiles.areSame(other, aggregate));
   }
 
   /** A subquery has been through Spark's later rule for decimals already. */

@@ -50,7 +50,7 @@ record Total(
   /** Empty unless all that it computes for a row is harmless on any other row. */
   static Optional<Total> of(LogicalPlan plan) {
     if (!(plan instanceof Aggregate aggregate)
-        || !aggregate.groupingExpressions().isEmpty()
+        || !isOneRow(aggregate)
         || aggregate.containsPattern(TreePattern.PLAN_EXPRESSION())
         || !EarlySplit.callsOf(aggregate).stream().allMatch(Total::isPlain)
         || !Trees.nodes(aggregate.child()).allMatch(Total::isPlain)
@@ -63,6 +63,10 @@ record Total(
     LogicalPlan joins = bare(aggregate.child(), tables, filters);
     return Optional.of(
         new Total(aggregate, Scala.list(aggregate.expressions()), joins, tables, filters));
+  }
+
+  static boolean isOneRow(LogicalPlan plan) {
+    return plan instanceof Aggregate total && total.groupingExpressions().isEmpty();
   }
 
   /** The same total in the columns of another, whose joins give the same result. */

@@ -28,6 +28,16 @@ public final class Links {
     return shuffle.shuffleOrigin().equals(ENSURE_REQUIREMENTS$.MODULE$);
   }
 
+  public static SparkPlan unsorted(SparkPlan side) {
+    return isAddedSort(side) ? side.children().head() : side;
+  }
+
+  /** The shuffle that Spark added to a side for its join, if it has not started. */
+  public static Optional<SparkPlan> unstartedShuffle(SparkPlan side) {
+    return Optional.of(unsorted(side))
+        .filter(node -> node instanceof ShuffleExchangeLike shuffle && isAddedBySpark(shuffle));
+  }
+
   /** The batch join that a physical join was planned from. */
   public static Optional<Join> join(SparkPlan node) {
     return node.children().size() == 2

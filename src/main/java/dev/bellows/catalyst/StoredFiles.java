@@ -1,8 +1,13 @@
 package dev.bellows.catalyst;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
@@ -46,19 +51,29 @@ public final class StoredFiles {
   }
 
   /**
-   * Equal for plans that read the same files. To Spark, two listings of one folder are the same
-   * table, even if it changed between them.
+   * Whether two plans read the same files. To Spark, two listings of one folder are the same table,
+   * even if it changed between them.
    */
-  public static List<List<String>> listingsOf(LogicalPlan plan) {
-    return Trees.leaves(plan)
-        .flatMap(table -> of(table).stream())
-        .map(
-            files ->
-                files.stream()
-                    .map(file -> file.getPath() + " " + file.getModificationTime())
-                    .sorted()
-                    .toList())
-        .toList();
+  public static boolean areSame(LogicalPlan first, LogicalPlan second) {
+    List<LogicalPlan> these = tablesOf(first);
+    List<LogicalPlan> those = tablesOf(second);
+    return these.size() == those.size()
+        && IntStream.range(0, these.size()).allMatch(i -> listSame(these.get(i), those.get(i)));
+  }
+
+  private static List<LogicalPlan> tablesOf(LogicalPlan plan) {
+    return Trees.leaves(plan).filter(leaf -> relationOf(leaf).isPresent()).toList();
+  }
+
+  private static boolean listSame(LogicalPlan first, LogicalPlan second) {
+    return relationOf(first).orElseThrow().location() == relationOf(second).orElseThrow().location()
+        || timesOf(first).equals(timesOf(second));
+  }
+
+  private static Map<Path, List<Long>> timesOf(LogicalPlan table) {
+    return of(table).orElseThrow().stream()
+        .collect(
+            groupingBy(FileStatus::getPath, mapping(FileStatus::getModificationTime, toList())));
   }
 
   /** Other indexes, such as Delta's, may run a job to list their files. */

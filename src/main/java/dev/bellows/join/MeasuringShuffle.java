@@ -32,8 +32,8 @@ final class MeasuringShuffle {
 
   /** The join as it is, if the lookup can be sized or its inputs are over {@code limit} already. */
   static SparkPlan addedTo(SparkPlan join, Side side, long limit) {
-    SparkPlan lookup = Stages.unsorted(side.of(join));
-    SparkPlan largeShuffle = Stages.unstartedShuffle(side.other().of(join)).orElse(null);
+    SparkPlan lookup = Links.unsorted(side.of(join));
+    SparkPlan largeShuffle = Links.unstartedShuffle(side.other().of(join)).orElse(null);
     if (!(join instanceof SortMergeJoinExec merge)
         || merge.isSkewJoin()
         || largeShuffle == null

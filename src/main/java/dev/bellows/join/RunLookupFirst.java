@@ -105,7 +105,7 @@ public final class RunLookupFirst extends Rewrite<SparkPlan, SparkPlan> {
 
   private static Stream<SparkPlan> lastStage(SparkPlan side) {
     SparkPlan top =
-        Stages.unstartedShuffle(side).map(shuffle -> shuffle.children().head()).orElse(side);
+        Links.unstartedShuffle(side).map(shuffle -> shuffle.children().head()).orElse(side);
     return Trees.nodes(top, node -> !(node instanceof Exchange));
   }
 }

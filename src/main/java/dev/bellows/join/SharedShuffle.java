@@ -40,7 +40,7 @@ final class SharedShuffle {
 
   /** Joins on one key share a shuffle, which goes when all their lookups are broadcast. */
   private static boolean isOnlyForLookups(SparkPlan large, Context<SparkPlan> context) {
-    Optional<SparkPlan> shuffle = Stages.unstartedShuffle(large);
+    Optional<SparkPlan> shuffle = Links.unstartedShuffle(large);
     if (shuffle.isPresent()) {
       return Trees.nodesOf(Exchange.class, context.root()).filter(shuffle.get()::sameResult).count()
           <= 1;

@@ -14,7 +14,6 @@ import org.apache.spark.sql.execution.adaptive.LogicalQueryStage;
 import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
 import org.apache.spark.sql.execution.exchange.Exchange;
-import org.apache.spark.sql.execution.exchange.ShuffleExchangeLike;
 import org.apache.spark.sql.execution.joins.ShuffledJoin;
 
 /** How far adaptive execution has come with a side of a join. */
@@ -24,7 +23,7 @@ final class Stages {
   /** The join with its large side's shuffle, if it has one to start, waiting for the lookup. */
   static SparkPlan heldFor(SparkPlan join, Side lookup, SparkPlan root) {
     SparkPlan large = lookup.other().of(join);
-    SparkPlan shuffle = unstartedShuffle(large).orElse(null);
+    SparkPlan shuffle = Links.unstartedShuffle(large).orElse(null);
     if (!(join instanceof ShuffledJoin) || shuffle == null || !areLeftIn(lookup.of(join))) {
       return join;
     }
@@ -49,14 +48,7 @@ final class Stages {
                     || (node instanceof QueryStageExec stage && !stage.isMaterialized()));
   }
 
-  /** The shuffle that Spark added to a side for its join, if it has not started. */
-  static Optional<SparkPlan> unstartedShuffle(SparkPlan side) {
-    return Optional.of(unsorted(side))
-        .filter(
-            node -> node instanceof ShuffleExchangeLike shuffle && Links.isAddedBySpark(shuffle));
-  }
-
-  /** The same shuffle once it has started. */
+  /** The shuffle that Spark added to a side for its join, once it has started. */
   static Optional<ShuffleQueryStageExec> startedShuffle(LogicalPlan side) {
     return side instanceof LogicalQueryStage started
             && started.physicalPlan() instanceof ShuffleQueryStageExec stage
@@ -68,10 +60,6 @@ final class Stages {
   static boolean isBroadcast(LogicalPlan side) {
     return side instanceof LogicalQueryStage started
         && started.physicalPlan() instanceof BroadcastQueryStageExec;
-  }
-
-  static SparkPlan unsorted(SparkPlan side) {
-    return Links.isAddedSort(side) ? side.children().head() : side;
   }
 
   /** The operators above a node that run in the same tasks, nearest first. */

@@ -49,7 +49,7 @@ public final class Testbed implements AutoCloseable {
     return session;
   }
 
-  /** Gives a table the same name in both sessions. */
+  /** Gives a table the same name in every session. */
   public void register(String name, Function<SparkSession, Dataset<Row>> table) {
     for (Arm arm : Arm.values()) {
       table.apply(session(arm)).createOrReplaceTempView(QuotingUtils.quoteIfNeeded(name));
