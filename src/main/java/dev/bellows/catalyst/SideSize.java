@@ -127,6 +127,10 @@ public record SideSize(double read, double likely, double share) {
         Math.max(share, MeasuredShare.of(stage.physicalPlan()).orElse(0)));
   }
 
+  public SideSize keeping(double part) {
+    return new SideSize(read, likely * part, share * part);
+  }
+
   public String text() {
     return read == 0 ? "an unknown size" : Bytes.text((long) read);
   }

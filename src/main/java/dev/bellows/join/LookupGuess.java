@@ -1,35 +1,78 @@
 package dev.bellows.join;
 
+import dev.bellows.catalyst.EquiKey;
 import dev.bellows.catalyst.Inputs;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.SideSize;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Reason;
+import dev.bellows.rewrite.RuleName;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.InnerLike;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.RepartitionOperation;
 
-/** The side of a join that is likely the small one. */
-record LookupGuess(Join join, Side side, SideSize lookup, SideSize large) {
+/**
+ * The side of a join that is likely the small one.
+ *
+ * @param isClear whether the sides differ enough for the wait to be worth it
+ */
+record LookupGuess(Join join, Side side, SideSize lookup, SideSize large, boolean isClear) {
   static final Reason JOIN_TYPE = new Reason("this type of join cannot broadcast its smaller side");
   static final Reason UNSIZED = new Reason("neither side has a known size");
   static final Reason BOTH_LARGE = new Reason("neither side is likely to be small");
   static final Reason BROADCAST_OFF = new Reason("broadcasts are switched off");
 
-  /** How many times larger the large side must look for the wait to be worth it. */
+  /** How many times larger the large side must look, or how much more it must read. */
   private static final int MIN_RATIO = 2;
 
   static LookupGuess of(Join join, Context<?> context) {
     SideSize left = context.sizeOf(join.left());
     SideSize right = context.sizeOf(join.right());
-    return left.likely() < right.likely() || (left.read() == 0 && right.read() > 0)
-        ? new LookupGuess(join, Side.LEFT, left, right)
-        : new LookupGuess(join, Side.RIGHT, right, left);
+    LookupGuess bySize =
+        left.likely() < right.likely() || (left.read() == 0 && right.read() > 0)
+            ? bySize(join, Side.LEFT, left, right)
+            : bySize(join, Side.RIGHT, right, left);
+    return bySize.turnedByKeys(context).orElse(bySize);
+  }
+
+  private static LookupGuess bySize(Join join, Side side, SideSize lookup, SideSize large) {
+    return new LookupGuess(join, side, lookup, large, lookup.likely() * MIN_RATIO <= large.likely());
+  }
+
+  /**
+   * A table that is broadcast within one side passes its keys to the other, if both are joined on
+   * the same column. That may leave the side that reads less the smaller one after all.
+   */
+  private Optional<LookupGuess> turnedByKeys(Context<?> context) {
+    if (!(join.joinType() instanceof InnerLike)
+        || large.read() < (double) context.settings().minBytes()
+        || large.read() * MIN_RATIO > lookup.read()
+        || !context.settings().isOn(RuleName.FilterByJoinKeys)) {
+      return Optional.empty();
+    }
+    List<Expression> keys =
+        EquiKey.allOf(join).stream().map(key -> side == Side.LEFT ? key.left() : key.right()).toList();
+    return Trees.nodesOf(Join.class, side.of(join))
+        .filter(lower -> lower.joinType() instanceof InnerLike && isOnAnyOf(keys, lower))
+        .flatMap(lower -> Side.broadcastBySpark(lower, context.conf()).map(s -> s.of(lower)).stream())
+        .map(table -> large.keeping(context.sizeOf(table).share()))
+        .filter(narrowed -> narrowed.likely() < lookup.likely())
+        .min(Comparator.comparingDouble(SideSize::likely))
+        .map(narrowed -> new LookupGuess(join, side.other(), narrowed, lookup, true));
+  }
+
+  private static boolean isOnAnyOf(List<Expression> keys, Join join) {
+    return EquiKey.allOf(join).stream()
+        .flatMap(key -> Stream.of(key.left(), key.right()))
+        .anyMatch(value -> keys.stream().anyMatch(value::semanticEquals));
   }
 
   Optional<Reason> objection(Context<?> context) {
@@ -50,7 +93,7 @@ record LookupGuess(Join join, Side side, SideSize lookup, SideSize large) {
     boolean mayFit =
         lookup.likely() <= (double) limit.inMemory()
             || Trees.nodes(side.of(join)).anyMatch(Aggregate.class::isInstance);
-    if (!mayFit || lookup.likely() * MIN_RATIO > large.likely()) {
+    if (!mayFit || !isClear) {
       return Optional.of(BOTH_LARGE);
     }
     return side.canBeBroadcastIn(join) ? Optional.empty() : Optional.of(JOIN_TYPE);

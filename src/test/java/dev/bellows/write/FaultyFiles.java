@@ -1,6 +1,7 @@
 package dev.bellows.write;
 
 import dev.bellows.catalyst.Scala;
+import dev.bellows.testing.QuickLocalFiles;
 import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -37,7 +37,6 @@ class WriteFailuresTest {
   void allowRetries() throws IllegalAccessException {
     spark.conf().set("fs.file.impl", FaultyFiles.class.getName());
     spark.conf().set("fs.file.impl.disable.cache", "true");
-    spark.conf().set("fs.file.impl.disable.cache", "true");
     spark.conf().set("spark.bellows.targetFileSize", "16k");
     setTaskAttempts(3);
   }
