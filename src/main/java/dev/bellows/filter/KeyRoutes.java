@@ -43,6 +43,9 @@ record KeyRoutes(
   /** Each small table on the way is one more stage in a row, which only this much input repays. */
   private static final int FLOORS_FOR_RELAY = 16;
 
+  /** From this part of the floor, moving all of a table takes longer than one more stage. */
+  private static final double SLOW_TO_MOVE = 0.25;
+
   /** The share of its table's rows that a narrowed source keeps at most. */
   private static final double NARROW = 0.5;
 
@@ -97,15 +100,20 @@ record KeyRoutes(
         Landing.allOf(key, node, filtered).stream()
             .filter(landing -> test.dropsRows(landing, this) || test.prunesScan(landing))
             .toList();
-    List<Landing> large = all.stream().filter(at -> bytesAt(at) >= floor()).toList();
     // A small table passes the keys on to the large one that it joins, at the cost of a wait.
     boolean relays =
         all.stream().allMatch(at -> sizeOf(at.node()).read() < floor())
-            && share(key.source()) <= NARROW / 2
             && read(filtered) >= FLOORS_FOR_RELAY * floor();
-    return (relays ? all.stream().filter(at -> !at.exchanges().isEmpty()) : large.stream())
+    return all.stream()
+        .filter(at -> bytesAt(at) >= floor() || isWorthItBelowFloor(at, relays))
         .filter(landing -> isWorthWaitingFor(key.source(), landing, isLarge))
         .toList();
+  }
+
+  private boolean isWorthItBelowFloor(Landing landing, boolean relays) {
+    return !landing.exchanges().isEmpty()
+        && share(landing.key().source()) <= NARROW / 2
+        && (relays || bytesAt(landing) >= SLOW_TO_MOVE * floor());
   }
 
   private boolean isWorthWaitingFor(SparkPlan source, Landing landing, boolean isLarge) {

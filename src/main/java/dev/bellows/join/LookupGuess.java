@@ -44,7 +44,8 @@ record LookupGuess(Join join, Side side, SideSize lookup, SideSize large, boolea
   }
 
   private static LookupGuess bySize(Join join, Side side, SideSize lookup, SideSize large) {
-    return new LookupGuess(join, side, lookup, large, lookup.likely() * MIN_RATIO <= large.likely());
+    return new LookupGuess(
+        join, side, lookup, large, lookup.likely() * MIN_RATIO <= large.likely());
   }
 
   /**
@@ -59,10 +60,13 @@ record LookupGuess(Join join, Side side, SideSize lookup, SideSize large, boolea
       return Optional.empty();
     }
     List<Expression> keys =
-        EquiKey.allOf(join).stream().map(key -> side == Side.LEFT ? key.left() : key.right()).toList();
+        EquiKey.allOf(join).stream()
+            .map(key -> side == Side.LEFT ? key.left() : key.right())
+            .toList();
     return Trees.nodesOf(Join.class, side.of(join))
         .filter(lower -> lower.joinType() instanceof InnerLike && isOnAnyOf(keys, lower))
-        .flatMap(lower -> Side.broadcastBySpark(lower, context.conf()).map(s -> s.of(lower)).stream())
+        .flatMap(
+            lower -> Side.broadcastBySpark(lower, context.conf()).map(s -> s.of(lower)).stream())
         .map(table -> large.keeping(context.sizeOf(table).share()))
         .filter(narrowed -> narrowed.likely() < lookup.likely())
         .min(Comparator.comparingDouble(SideSize::likely))

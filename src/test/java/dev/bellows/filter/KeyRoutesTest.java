@@ -7,12 +7,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.bellows.rewrite.RuleName;
 import dev.bellows.testing.Result;
 import dev.bellows.testing.RuleFixture;
+import dev.bellows.testing.Sessions;
 import dev.bellows.testing.Tables;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Keys that travel further than from a small side to its large partner. */
@@ -44,6 +46,32 @@ class KeyRoutesTest {
             SELECT /*+ BROADCAST(items, small) */ count(*) FROM large JOIN items ON i = item
             JOIN small ON maker = small_i AND small_s LIKE '%3'""");
     assertThat(rowsRead(result.frame())).isEqualTo(ONE_PAGE);
+  }
+
+  /** The large table is then too small for a relay through any table. */
+  @ParameterizedTest
+  @CsvSource({"2, true", "5, false"})
+  void aTableNearTheFloorIsFilteredBeforeItIsBroadcast(int floorInTables, boolean filtered) {
+    long bytes =
+        withTables(Sessions.stock())
+            .table("returns")
+            .queryExecution()
+            .optimizedPlan()
+            .stats()
+            .sizeInBytes()
+            .toLong();
+    Result result =
+        rule.with("spark.bellows.minBytes", String.valueOf(floorInTables * bytes))
+            .on(
+                spark ->
+                    withTables(spark)
+                        .sql(
+                            """
+                            SELECT /*+ BROADCAST(returns, small) */ count(*) FROM large
+                            JOIN returns ON id = sale JOIN small ON reason = small_i AND small_s LIKE '%3'"""));
+    assertThat(result.decisions())
+        .filteredOn(decision -> decision.subject().equals("filter on reason"))
+        .hasSize(filtered ? 1 : 0);
   }
 
   @Test
@@ -113,6 +141,8 @@ class KeyRoutesTest {
     Tables.parquet(
             spark, "SELECT int(id) AS item, int(id + 200) AS maker FROM range(0, 1000, 1, 1)")
         .createOrReplaceTempView("items");
+    Tables.parquet(spark, "SELECT id AS sale, int(id % 1000) AS reason FROM range(0, 20000, 1, 1)")
+        .createOrReplaceTempView("returns");
     return spark;
   }
 }

@@ -21,6 +21,7 @@ import dev.bellows.testing.Folders;
 import dev.bellows.testing.Result;
 import dev.bellows.testing.RuleFixture;
 import dev.bellows.testing.Sessions;
+import dev.bellows.testing.Tables;
 import java.util.Properties;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -42,6 +43,22 @@ class RunLookupFirstTest {
   @ValueSource(strings = {"inner", "right"})
   void servesLookupOnTheLeft(String type) {
     assertShufflesAtMost(500, rule.on(spark -> lookup(spark).join(sales(spark), "customer", type)));
+  }
+
+  /** By size alone, the sales of one city would run first. */
+  @Test
+  void runsFirstTheSideThatABroadcastsKeysLeaveSmaller() {
+    Result result =
+        rule.on(
+            spark ->
+                sales(spark)
+                    .join(customers(spark).where("city = 'city1'"), "customer")
+                    .join(
+                        Tables.parquet(
+                            spark,
+                            "SELECT int(id % 600) AS customer, id AS visit FROM range(0, 9000, 1, 2)"),
+                        "customer"));
+    assertShufflesAtMost(1000, result);
   }
 
   @Test
