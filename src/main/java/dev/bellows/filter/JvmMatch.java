@@ -34,6 +34,11 @@ final class JvmMatch implements KeyTest {
   }
 
   @Override
+  public boolean paysNearTheFloor() {
+    return true;
+  }
+
+  @Override
   public KeyBounds boundsOf(JoinKey key) {
     return key.bounds();
   }

@@ -44,7 +44,7 @@ record KeyRoutes(
   private static final int FLOORS_FOR_RELAY = 16;
 
   /** From this part of the floor, moving all of a table takes longer than one more stage. */
-  private static final double SLOW_TO_MOVE = 0.25;
+  static final double SLOW_TO_MOVE = 0.25;
 
   /** The share of its table's rows that a narrowed source keeps at most. */
   private static final double NARROW = 0.5;
@@ -113,7 +113,7 @@ record KeyRoutes(
   private boolean isWorthItBelowFloor(Landing landing, boolean relays) {
     return !landing.exchanges().isEmpty()
         && share(landing.key().source()) <= NARROW / 2
-        && (relays || bytesAt(landing) >= SLOW_TO_MOVE * floor());
+        && (relays || (test.paysNearTheFloor() && bytesAt(landing) >= SLOW_TO_MOVE * floor()));
   }
 
   private boolean isWorthWaitingFor(SparkPlan source, Landing landing, boolean isLarge) {

@@ -19,6 +19,9 @@ interface KeyTest {
 
   boolean prunesScan(Landing landing);
 
+  /** Whether the engine moves a table just under the floor more slowly than it runs a stage. */
+  boolean paysNearTheFloor();
+
   /** What to read from the key's source. */
   KeyBounds boundsOf(JoinKey key);
 

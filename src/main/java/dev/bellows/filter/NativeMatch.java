@@ -59,6 +59,11 @@ final class NativeMatch implements KeyTest {
   }
 
   @Override
+  public boolean paysNearTheFloor() {
+    return false;
+  }
+
+  @Override
   public KeyBounds boundsOf(JoinKey key) {
     return key.bounds().asNativeCodes();
   }

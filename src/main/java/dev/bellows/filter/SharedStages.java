@@ -31,14 +31,15 @@ final class SharedStages {
             .anyMatch(exchange -> Reuse.isReadOutside(join, exchange, root));
   }
 
-  /** A plain scan of a table under the floor. */
+  /** A plain scan of a table well under the floor. */
   private static boolean isCheapToRepeat(SparkPlan exchange, Context<SparkPlan> context) {
+    double slowToMove = KeyRoutes.SLOW_TO_MOVE * (double) context.settings().minBytes();
     return Links.plan(exchange)
         .filter(
             plan ->
                 Trees.nodes(plan)
                     .noneMatch(node -> node instanceof Join || node instanceof Aggregate))
-        .filter(plan -> Inputs.bytes(plan).orElse(Long.MAX_VALUE) < context.settings().minBytes())
+        .filter(plan -> (double) Inputs.bytes(plan).orElse(Long.MAX_VALUE) < slowToMove)
         .filter(Repeatable::isSure)
         .isPresent();
   }

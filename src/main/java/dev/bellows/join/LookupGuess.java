@@ -2,8 +2,12 @@ package dev.bellows.join;
 
 import dev.bellows.catalyst.EquiKey;
 import dev.bellows.catalyst.Inputs;
+import dev.bellows.catalyst.QueryEngine;
+import dev.bellows.catalyst.Repeatable;
+import dev.bellows.catalyst.SafeExpressions;
 import dev.bellows.catalyst.Scala;
 import dev.bellows.catalyst.SideSize;
+import dev.bellows.catalyst.StoredFiles;
 import dev.bellows.catalyst.Trees;
 import dev.bellows.rewrite.Context;
 import dev.bellows.rewrite.Reason;
@@ -17,6 +21,7 @@ import org.apache.spark.sql.catalyst.plans.InnerLike;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.RepartitionOperation;
 
 /**
@@ -53,24 +58,39 @@ record LookupGuess(Join join, Side side, SideSize lookup, SideSize large, boolea
    * the same column. That may leave the side that reads less the smaller one after all.
    */
   private Optional<LookupGuess> turnedByKeys(Context<?> context) {
-    if (!(join.joinType() instanceof InnerLike)
-        || large.read() < (double) context.settings().minBytes()
+    if (large.read() < (double) context.settings().minBytes()
         || large.read() * MIN_RATIO > lookup.read()
-        || !context.settings().isOn(RuleName.FilterByJoinKeys)) {
+        || !keysWillArrive(context)) {
       return Optional.empty();
     }
     List<Expression> keys =
         EquiKey.allOf(join).stream()
             .map(key -> side == Side.LEFT ? key.left() : key.right())
+            .filter(key -> SafeExpressions.equalMeansIdentical(key.dataType()))
             .toList();
     return Trees.nodesOf(Join.class, side.of(join))
-        .filter(lower -> lower.joinType() instanceof InnerLike && isOnAnyOf(keys, lower))
+        .filter(lower -> isOnAnyOf(keys, lower))
         .flatMap(
             lower -> Side.broadcastBySpark(lower, context.conf()).map(s -> s.of(lower)).stream())
         .map(table -> large.keeping(context.sizeOf(table).share()))
         .filter(narrowed -> narrowed.likely() < lookup.likely())
         .min(Comparator.comparingDouble(SideSize::likely))
         .map(narrowed -> new LookupGuess(join, side.other(), narrowed, lookup, true));
+  }
+
+  /** From among inner joins to a plain table, with nothing that the filter would stop at. */
+  private boolean keysWillArrive(Context<?> context) {
+    return context.settings().isOn(RuleName.FilterByJoinKeys)
+        && QueryEngine.of(context.session()) != QueryEngine.UNKNOWN
+        && EquiKey.allOf(join).stream().allMatch(EquiKey::comparesColumns)
+        && Trees.nodes(side.other().of(join)).noneMatch(Join.class::isInstance)
+        && Trees.nodes((LogicalPlan) join)
+            .allMatch(
+                step ->
+                    step instanceof Join any
+                        ? any.joinType() instanceof InnerLike
+                        : step instanceof Project || StoredFiles.relationOf(step).isPresent())
+        && Repeatable.isSure(join);
   }
 
   private static boolean isOnAnyOf(List<Expression> keys, Join join) {

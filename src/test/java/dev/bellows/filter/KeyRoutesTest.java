@@ -4,6 +4,7 @@ import static dev.bellows.filter.KeyTables.ROWS;
 import static dev.bellows.filter.KeyTables.rowsRead;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bellows.catalyst.Inputs;
 import dev.bellows.rewrite.RuleName;
 import dev.bellows.testing.Result;
 import dev.bellows.testing.RuleFixture;
@@ -52,16 +53,8 @@ class KeyRoutesTest {
   @ParameterizedTest
   @CsvSource({"2, true", "5, false"})
   void aTableNearTheFloorIsFilteredBeforeItIsBroadcast(int floorInTables, boolean filtered) {
-    long bytes =
-        withTables(Sessions.stock())
-            .table("returns")
-            .queryExecution()
-            .optimizedPlan()
-            .stats()
-            .sizeInBytes()
-            .toLong();
     Result result =
-        rule.with("spark.bellows.minBytes", String.valueOf(floorInTables * bytes))
+        withFloorOf(floorInTables)
             .on(
                 spark ->
                     withTables(spark)
@@ -72,6 +65,18 @@ class KeyRoutesTest {
     assertThat(result.decisions())
         .filteredOn(decision -> decision.subject().equals("filter on reason"))
         .hasSize(filtered ? 1 : 0);
+  }
+
+  @Test
+  void aTableNearTheFloorIsStillBroadcastOnceForTwoJoins() {
+    String branch =
+        """
+        SELECT /*+ BROADCAST(returns, small) */ count(*) FROM large
+        JOIN returns ON id = sale JOIN small ON reason = small_i AND small_s LIKE '%""";
+    Result result =
+        withFloorOf(2).on(spark -> withTables(spark).sql(branch + "3' UNION ALL " + branch + "4'"));
+    assertThat(Result.executed(result.frame(), FileSourceScanExec.class))
+        .hasSameSizeAs(Result.executed(result.stockFrame(), FileSourceScanExec.class));
   }
 
   @Test
@@ -129,6 +134,13 @@ class KeyRoutesTest {
                     SELECT count(*) FROM (SELECT /*+ BROADCAST(small) */ small_id FROM items
                       JOIN small ON item = small_i AND small_s LIKE '%3' WHERE assert_true(maker = small_id) IS NULL)
                     JOIN large ON i = small_id"""));
+  }
+
+  private RuleFixture withFloorOf(int timesReturns) {
+    long bytes =
+        Inputs.knownBytes(
+            withTables(Sessions.stock()).table("returns").queryExecution().optimizedPlan());
+    return rule.with("spark.bellows.minBytes", String.valueOf(timesReturns * bytes));
   }
 
   private static Result run(RuleFixture rule, String query) {

@@ -25,6 +25,7 @@ import dev.bellows.testing.Tables;
 import java.util.Properties;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.util.LongAccumulator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -48,17 +49,32 @@ class RunLookupFirstTest {
   /** By size alone, the sales of one city would run first. */
   @Test
   void runsFirstTheSideThatABroadcastsKeysLeaveSmaller() {
+    assertShufflesAtMost(
+        1000, rule.on(spark -> salesOfOneCity(spark).join(visits(spark), "customer")));
+  }
+
+  /** While the aggregate runs, Spark would take its join for too large to broadcast. */
+  @Test
+  void waitsBesideABroadcastThatHoldsAnAggregate() {
+    Result result =
+        rule.with("spark.bellows.excludedRules", "FilterByJoinKeys")
+            .on(
+                spark -> {
+                  Dataset<Row> shops = customers(spark).toDF("shop", "city");
+                  Dataset<Row> counted = shops.join(shops.groupBy("city").count(), "city");
+                  return joined(spark).join(counted, "shop");
+                });
+    assertShufflesAtMost(600, result);
+  }
+
+  @Test
+  void countsOnNoKeysWhereACheckStopsThem() {
     Result result =
         rule.on(
             spark ->
-                sales(spark)
-                    .join(customers(spark).where("city = 'city1'"), "customer")
-                    .join(
-                        Tables.parquet(
-                            spark,
-                            "SELECT int(id % 600) AS customer, id AS visit FROM range(0, 9000, 1, 2)"),
-                        "customer"));
-    assertShufflesAtMost(1000, result);
+                salesOfOneCity(spark)
+                    .join(visits(spark).where("assert_true(visit >= 0) IS NULL"), "customer"));
+    result.declines(LookupGuess.BOTH_LARGE);
   }
 
   @Test
@@ -351,5 +367,14 @@ class RunLookupFirstTest {
                 });
     assertThat(JoinTables.reasons(result)).contains(Pruning.WOULD_BE_LOST.text());
     JoinTables.assertReadsPartitions(2, result);
+  }
+
+  private static Dataset<Row> salesOfOneCity(SparkSession spark) {
+    return sales(spark).join(customers(spark).where("city = 'city1'"), "customer");
+  }
+
+  private static Dataset<Row> visits(SparkSession spark) {
+    return Tables.parquet(
+        spark, "SELECT int(id % 600) AS customer, id AS visit FROM range(0, 9000, 1, 2)");
   }
 }
