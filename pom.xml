@@ -627,6 +627,8 @@
           <plugin>
             <artifactId>maven-surefire-plugin</artifactId>
             <configuration>
+              <!-- Nothing is timed here, so the collection before each run would be wasted. -->
+              <argLine>-Xmx3g -XX:+DisableExplicitGC ${test.jvm.options} ${spark.jvm.options}</argLine>
               <excludes>
                 <exclude>**/jmh_generated/**</exclude>
               </excludes>
