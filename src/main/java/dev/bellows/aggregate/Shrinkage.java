@@ -12,7 +12,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.function.DoubleSupplier;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
@@ -23,9 +22,9 @@ import org.apache.spark.sql.catalyst.plans.logical.Project;
  * How far an aggregate within each task would shrink some rows, by their tables' footers.
  *
  * @param rows about how many there are
- * @param groups at most how many they make; asking reads the footers of the other tables too
+ * @param groups at most how many they make
  */
-record Shrinkage(double rows, DoubleSupplier groups, double tasks) {
+record Shrinkage(double rows, double groups, double tasks) {
   static final Reason MANY_GROUPS =
       new Reason("an early aggregate might leave nearly as many rows");
 
@@ -51,20 +50,16 @@ record Shrinkage(double rows, DoubleSupplier groups, double tasks) {
         .map(table -> table.rows() * Math.max(LEAST_SHARE, size.share()))
         .max(Comparator.naturalOrder())
         .filter(count -> count > 0)
-        .map(count -> new Shrinkage(count, () -> GroupCount.atMost(keys, rows), tasks));
+        .map(count -> new Shrinkage(count, GroupCount.atMost(keys, rows), tasks));
   }
 
   boolean isWorthIt(Context<?> context) {
-    return context.settings().minBytes() == 0
-        || groups.getAsDouble() * MIN_ROWS_PER_GROUP * tasks <= rows;
+    return context.settings().minBytes() == 0 || groups * MIN_ROWS_PER_GROUP * tasks <= rows;
   }
 
   String evidence() {
     return String.format(
-        Locale.ROOT,
-        "about %,.0f rows in at most %,.0f groups",
-        rows,
-        Math.min(rows, groups.getAsDouble()));
+        Locale.ROOT, "about %,.0f rows in at most %,.0f groups", rows, Math.min(rows, groups));
   }
 
   private static boolean isPlain(LogicalPlan node) {

@@ -18,8 +18,8 @@ public final class JoinRules {
     // In adaptive execution, after each stage: on the logical plan.
     spark.injectRuntimeOptimizerRule(s -> new Driver<>(s, new BroadcastMeasuredLookup()));
     spark.injectRuntimeOptimizerRule(s -> new Driver<>(s, new RestoreSafeBroadcast()));
-
     spark.injectRuntimeOptimizerRule(s -> new Driver<>(s, new KeepPlannedBroadcast()));
+
     // Before the first stage and after each: once joins have algorithms, but no shuffles or sorts.
     spark.injectQueryPostPlannerStrategyRule(s -> new Driver<>(s, new StopUnsafeBroadcast()));
     spark.injectQueryPostPlannerStrategyRule(s -> new Driver<>(s, new StreamLongerSide()));
